@@ -112,7 +112,7 @@ def test_coordinates_that_do_not_fit_the_sci_are_refused(society):
         ({"model": "gravity"}, "joint"),
         ({"method": "mcmc"}, "nuts"),
         ({"guards": ["spline"]}, "splines"),
-        ({"factors": "group+race"}, "'race' is not valid"),
+        ({"factors": "group+race"}, "one of 'group', not 'race'"),
         ({"factors": "group,group"}, "each variable once"),
         ({"priors": {"group": ["group 1", "group 2"]}}, "each of its groups"),
         ({"priors": "ordinal"}, "not clear"),

@@ -46,7 +46,7 @@ def file(tmp_path):
         ("draws = 20", 'draws = "many"', "results.draws"),
         ("draws = 20", 'areas = ["county"]', "no column 'county'"),
         ("draws = 20", 'within_group = { race = "age" }', "within_group names 'age'"),
-        ("[results]", '[model]\nfactors = "age"\n[results]', "'age' is not valid in `factors`"),
+        ("[results]", '[model]\nfactors = "age"\n[results]', "`factors` must be one of"),
         ("[results]", '[model]\nmodel = "gravity"\n[results]', "model.model"),
         ("[units]", 'group = "age"\n[units]', "the variable 'age'"),
         ('"regions.csv"', '{ file = "regions.csv", keep = { state = "S7" } }', "is left after keep"),

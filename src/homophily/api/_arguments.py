@@ -1,7 +1,6 @@
-"""Checks on the plain arguments of the public functions."""
+"""Reads the arrays, seeds, shares and labels that public functions take."""
 
 from collections.abc import Collection, Mapping
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -14,23 +13,6 @@ from homophily.support.arrays import Floats, Ints, Seed
 from homophily.support.errors import InputError
 
 
-def number(value: Any, name: str, low: float = -np.inf, high: float = np.inf) -> float:
-    """A finite number within a range."""
-    if isinstance(value, np.ndarray) and value.ndim == 0:
-        value = value.item()
-    if not isinstance(value, Real) or not (low <= float(value) <= high and np.isfinite(float(value))):
-        limits = f" from {low:,g} to {high:,g}" if high < np.inf else f" of at least {low:,g}" if low > -np.inf else ""
-        raise InputError(f"{name} must be a number{limits}, not {value if isinstance(value, Real) else repr(value)}.")
-    return float(value)
-
-
-def whole(value: Any, name: str, low: int, high: float = np.inf) -> int:
-    """A whole number within a range."""
-    if number(value, name, low, high) % 1:
-        raise InputError(f"{name} must be a whole number, not {value}.")
-    return int(value)
-
-
 def numbers(values: Any, name: str) -> Floats:
     """An array of finite numbers, of any shape."""
     try:
@@ -40,12 +22,6 @@ def numbers(values: Any, name: str) -> Floats:
     if not np.isfinite(array).all() or not array.size:
         raise InputError(f"{name} must be numbers, in rows of equal length, not {str(values)[:80]}.")
     return array
-
-
-def choice(value: Any, name: str, choices: Collection[Any]) -> None:
-    """Refuse what is not one of the choices."""
-    if not any(value is option or (isinstance(value, str) and value == option) for option in choices):
-        raise InputError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
 
 
 def generator(rng: Seed) -> np.random.Generator:

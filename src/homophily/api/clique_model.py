@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from homophily.api._arguments import choice, generator, number, read_shares, whole
+from homophily.api._arguments import generator, read_shares
 from homophily.api._cliques.reading import (
     MAX_CLIQUES,
     Merge,
@@ -23,6 +23,7 @@ from homophily.data.wording import counted
 from homophily.support.arrays import Floats, Seed
 from homophily.support.errors import InputError, UndefinedError
 from homophily.support.feedback import note, progress
+from homophily.support.options import choice, number, whole
 
 
 class CliqueModel:
@@ -56,7 +57,7 @@ class CliqueModel:
         degree: Mapping[int, float],
         base: str = "uniform",
     ) -> None:
-        choice(base, "base", BASES)
+        base = choice(base, "base", BASES)
         self.base = base
         self.shares, self.groups = read_shares(shares)
         self.degree = _by_size(degree, "degree", 0)
@@ -96,7 +97,7 @@ class CliqueModel:
         """
         from homophily.cliques.by_size import layers_of
 
-        choice(base, "base", BASES)
+        base = choice(base, "base", BASES)
         largest = np.inf if max_size is None else whole(max_size, "max_size", 2)
         people = read_people(network, nodes, layout, missing)
         variable, *others = read_variables(people, group, merge)

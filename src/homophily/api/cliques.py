@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from homophily.api._arguments import choice, generator, whole
+from homophily.api._arguments import generator
 from homophily.api._cliques.compositions import count_compositions
 from homophily.api._cliques.reading import (
     MAX_CLIQUES,
@@ -26,6 +26,7 @@ from homophily.data.nodes import People
 from homophily.support.arrays import Seed
 from homophily.support.errors import InputError, UndefinedError
 from homophily.support.feedback import note, progress
+from homophily.support.options import choice, whole
 
 _CORE = ("size", "cliques", "homophily")
 
@@ -85,7 +86,7 @@ def clique_homophily(
         >>> clique_homophily(ties, nodes=people, group="team").homophily.round(2).tolist()
         [-1.67, 1.0]
     """
-    choice(interval, "interval", ("people", "cliques", None))
+    interval = choice(interval, "interval", ("people", "cliques", None))
     request = Request(
         None if average else interval,
         whole(draws, "draws", 2, 1e6),
@@ -205,7 +206,7 @@ def clique_compositions(
         A row per composition: `size`, a column `n_LABEL` for each group, `cliques`, and `share` within the size.
         With two groups every composition has a row; with more, those that occur.
     """
-    choice(base, "base", BASES)
+    base = choice(base, "base", BASES)
     people = read_people(network, nodes, layout, missing)
     observed = count_compositions(people, read_variables(people, group, merge), sizes, step, max_cliques)
     frames = []

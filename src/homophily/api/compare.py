@@ -10,10 +10,10 @@ from homophily.api import _arguments as arguments
 from homophily.api.fit import Fit, load
 from homophily.data.output import PathLike
 from homophily.inference.comparison import Scores, error_of_sum, leave_one_out, stacking_weights
-from homophily.inference.options import chosen_name
 from homophily.support.arrays import Seed
 from homophily.support.errors import InputError
 from homophily.support.feedback import progress
+from homophily.support.options import choice, whole
 
 RELIABLE_K = 0.7
 
@@ -42,7 +42,7 @@ def compare(
         largest pareto_k and the number of unreliable pairs, whose k is above 0.7. If `pointwise`: model, region,
         other_region, elpd, pareto_k.
     """
-    by_regions = chosen_name("holdout", holdout, ("pairs", "regions")) == "regions"
+    by_regions = choice(holdout, "holdout", ("pairs", "regions")) == "regions"
     named = _named(fits)
     models = {
         name if len(fit.results) == 1 else f"{name} [{number}]": (fit, result)
@@ -64,7 +64,7 @@ def compare(
     if by_regions:
         from homophily.inference.holdout import hold_out_regions
 
-        if arguments.whole(folds, "folds", 3) > len(fit.regions):
+        if whole(folds, "folds", 3) > len(fit.regions):
             raise InputError(f"{len(fit.regions)} regions cannot make {folds} `folds`.")
         fold = arguments.generator(rng).permutation(len(fit.regions)) % folds
         with progress("Refitting", folds * len(models)) as advance:

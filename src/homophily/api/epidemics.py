@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from homophily.api._arguments import number, numbers, positions
+from homophily.api._arguments import numbers, positions
 from homophily.api.clique_model import CliqueModel, require_model
 from homophily.api.percolation import spectral_radius, theory_of, thresholds
 from homophily.cliques.index import lowest_homophily
@@ -19,6 +19,7 @@ from homophily.percolation.crossing import first_positive
 from homophily.support.arrays import Bools, Floats, Ints
 from homophily.support.errors import InputError
 from homophily.support.feedback import note
+from homophily.support.options import number
 
 _MARGIN = 1e-6
 """Coverage is tried this close to 0 and 1, where both groups still exist."""

@@ -15,6 +15,7 @@ from homophily.inference.options import Factorisation, Options, check_size, choo
 from homophily.support.arrays import Seed
 from homophily.support.errors import InputError
 from homophily.support.feedback import note, progress
+from homophily.support.options import whole
 
 MOST_DRAWS, MOST_PLACEBOS = 5000, 200
 
@@ -92,10 +93,7 @@ def infer(
         ConvergenceError: if the fit does not converge.
     """
     generator = arguments.generator(rng)
-    if (
-        arguments.whole(placebos, "placebos", 0) > MOST_PLACEBOS
-        or arguments.whole(draws or 20, "draws", 20) > MOST_DRAWS
-    ):
+    if whole(placebos, "placebos", 0) > MOST_PLACEBOS or whole(draws or 20, "draws", 20) > MOST_DRAWS:
         raise InputError(f"A fit takes at most {MOST_PLACEBOS} `placebos` and {MOST_DRAWS:,} `draws`.")
     inputs = read_geosocial(
         sci,

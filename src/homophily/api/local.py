@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from homophily.api._arguments import whole
 from homophily.api._measures.divergences import Divergences
 from homophily.api._measures.locations import locate, places_of
 from homophily.api._measures.results import Column, Request, make_plan, stacked, tabulate
@@ -20,6 +19,7 @@ from homophily.measures import local
 from homophily.measures.sigma import Sigma
 from homophily.support.arrays import Floats, Ints, Labels, Seed
 from homophily.support.errors import InputError
+from homophily.support.options import whole
 
 _Scores = Callable[[Sigma], Iterator[Floats]]
 """Gives the rows of each divergence in turn."""

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from homophily.api._arguments import choice, generator, number, numbers, read_shares, whole
+from homophily.api._arguments import generator, numbers, read_shares
 from homophily.api._cliques.compositions import count_compositions, joined_labels, partition
 from homophily.api._cliques.reading import MAX_CLIQUES, Merge, read_people, read_variables
 from homophily.cliques.attributes import ListedLaw, fit_terms, merged
@@ -17,6 +17,7 @@ from homophily.cliques.max_entropy import BASES, Law, require_feasible
 from homophily.data.wording import listing
 from homophily.support.arrays import Floats, Ints, Seed
 from homophily.support.errors import InputError, UndefinedError
+from homophily.support.options import choice, number, whole
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +90,7 @@ def max_entropy(size: int, *, shares: Any, homophily: float | Mapping[Any, float
         >>> max_entropy(2, shares=[0.5, 0.5], homophily=0.5).table().probability.round(3).tolist()
         [0.375, 0.25, 0.375]
     """
-    choice(base, "base", BASES)
+    base = choice(base, "base", BASES)
     size = whole(size, "The clique size", 2)
     values, groups = read_shares(shares)
     terms, same = {}, []
@@ -155,7 +156,7 @@ def fit_max_entropy(
         (Kullback-Leibler, nats per clique) and `explained` (the part of the divergence from random mixing that the fit
         removes); and each group's `share_LABEL` and `theta_LABEL`.
     """
-    choice(base, "base", BASES)
+    base = choice(base, "base", BASES)
     people = read_people(network, nodes, layout, missing)
     observed = count_compositions(people, read_variables(people, group, merge), sizes, step, max_cliques)
     terms, rows = observed.terms(interactions), []

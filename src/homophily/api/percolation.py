@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from homophily.api._arguments import generator, numbers, whole
+from homophily.api._arguments import generator, numbers
 from homophily.api._percolation.keep import Keep, Path, along, read_keeps, require_path
 from homophily.api.clique_model import CliqueModel, require_model
 from homophily.cliques.generator import Layer
@@ -19,6 +19,7 @@ from homophily.percolation.crossing import SCAN, first_positive
 from homophily.support.arrays import Floats, Ints, Seed
 from homophily.support.errors import InputError
 from homophily.support.feedback import note
+from homophily.support.options import whole
 
 MOST_CELLS = 1_000_000
 """The most cells of a grid of thresholds, and the most points of a curve."""

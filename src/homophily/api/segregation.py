@@ -125,7 +125,7 @@ def segregation(
     if (distribution, space, null) != ("sigma", "egocentric", "configuration"):
         from homophily.api._measures.variants import Variant
 
-        return Variant(distribution, space, null).tabulate(source, selection, divergences, normalise, plan)
+        return Variant.named(distribution, space, null).tabulate(source, selection, divergences, normalise, plan)
     units = subjects(source, selection, Needs(chance=True))
     return tabulate(units, lambda subject: index_request(subject, divergences, normalise), selection, plan)
 

@@ -15,7 +15,7 @@ from homophily.data.regions import read_regions
 from homophily.data.table import Source
 from homophily.inference import simulation
 from homophily.inference.geography import disc_radii
-from homophily.inference.options import check_size, chosen_name
+from homophily.inference.options import check_size
 from homophily.inference.placebos import independent
 from homophily.inference.settings import Family
 from homophily.inference.society import Land, make_land, settle
@@ -26,6 +26,7 @@ from homophily.measures.sigma import KINDS
 from homophily.support.arrays import Floats, Seed
 from homophily.support.errors import InputError
 from homophily.support.feedback import progress
+from homophily.support.options import choice, number, whole
 
 JOINT_GROUPS = 24
 """Up to this many groups, opportunities are counted over all of them. Beyond it, they are counted by variable."""
@@ -82,21 +83,18 @@ def simulate(
         mean_degree: Friends per person.
         rng: A seed or a NumPy Generator.
     """
-    generator, family = arguments.generator(rng), cast(Family, chosen_name("model", model, get_args(Family)))
+    generator, family = arguments.generator(rng), cast(Family, choice(model, "model", get_args(Family)))
     labels = _labels(groups or {"group": 3})
     sizes = [len(names) for names in labels.values()]
     given = homophily if isinstance(homophily, Mapping) else dict.fromkeys(labels, homophily)
-    levels = {chosen_name("homophily", name, list(labels)): level for name, level in given.items()}
+    levels = {choice(name, "homophily", list(labels)): level for name, level in given.items()}
     for level in levels.values():
-        arguments.number(level, "`homophily`", -1, 3)
-    arguments.number(clustering, "`clustering`", 0, 4)
-    arguments.number(noise, "`noise`", 0, 2)
-    arguments.number(mean_degree, "`mean_degree`", 1, 5000)
+        number(level, "`homophily`", -1, 3)
+    number(clustering, "`clustering`", 0, 4)
+    number(noise, "`noise`", 0, 2)
+    number(mean_degree, "`mean_degree`", 1, 5000)
     ids, land = _land(regions, generator)
-    if (
-        len(ids) * arguments.whole(settlements, "settlements", 1) > MOST_SETTLEMENTS
-        or len(ids) * prod(sizes) > MOST_CELLS
-    ):
+    if len(ids) * whole(settlements, "settlements", 1) > MOST_SETTLEMENTS or len(ids) * prod(sizes) > MOST_CELLS:
         raise InputError(f"A society may have {MOST_SETTLEMENTS:,} settlements and {MOST_CELLS:,} regions x groups.")
 
     places = settle(land, sizes, settlements, clustering, generator)
@@ -145,12 +143,12 @@ def _labels(groups: Mapping[str, int | Sequence[str]]) -> dict[str, list[str]]:
 
 def _land(regions: int | Source, rng: np.random.Generator) -> tuple[list[str], Land]:
     if isinstance(regions, int | float | np.number):
-        check_size(count := arguments.whole(regions, "regions", 2))
+        check_size(count := whole(regions, "regions", 2))
         return [f"R{number:04}" for number in range(1, count + 1)], make_land(count, rng)
     from homophily.data.geodesy import cartesian_km
 
     real = read_regions(regions)
-    check_size(count := arguments.whole(len(real.ids), "regions", 2))
+    check_size(count := whole(len(real.ids), "regions", 2))
     people = real.table.numbers("count", minimum=1) if real.table.has("count") else make_land(count, rng).people
     area = np.full(count, np.nan) if real.area_km2 is None else real.area_km2
     spread = np.pi * disc_radii(cartesian_km(real.lat, real.lon), area) ** 2

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from homophily.api import _arguments as arguments
 from homophily.api._folders import study_tables
 from homophily.api._folders.record import check_folder
 from homophily.data.output import PathLike
@@ -13,6 +12,7 @@ from homophily.data.wording import counted
 from homophily.study.national import National
 from homophily.support.errors import InputError
 from homophily.support.feedback import note
+from homophily.support.options import whole
 
 FILE_NAME = "study.nc"
 
@@ -76,8 +76,8 @@ def run_study(
 
     if workers is not None and scheduler is not None:
         raise InputError("`workers` counts local processes. With a scheduler, the cluster's workers are used.")
-    workers = None if workers is None else arguments.whole(workers, "`workers`", 1)
-    description = read_study(path, None if rng is None else arguments.whole(rng, "`rng`", 0))
+    workers = None if workers is None else whole(workers, "`workers`", 1)
+    description = read_study(path, None if rng is None else whole(rng, "`rng`", 0))
     folder = Path(out).expanduser()
     check_not_overwritten(folder, [Path(path).expanduser(), *description.input_files()])
     check_folder(folder)

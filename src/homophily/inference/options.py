@@ -2,14 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from math import isfinite, prod
-from typing import Any, TypeAlias, cast, get_args
+from math import prod
+from typing import TypeAlias, cast, get_args
 
 from homophily.data.wording import listing
 from homophily.inference.observed import Observed
 from homophily.inference.opportunities import Fuzz
 from homophily.inference.settings import GUARDS, LOCAL, Family, Method, Settings
 from homophily.support.errors import InputError
+from homophily.support.options import choice, number, whole
 
 Factorisation: TypeAlias = str | Sequence[Sequence[str]]
 """`[["race", "age"], ["sex"]]`, or the same as text: `"race+age,sex"`."""
@@ -57,11 +58,7 @@ def choose_settings(observed: Observed, options: Options) -> list[Settings]:
             raise InputError(f"{name!r} has only one group in these regions, so its segregation is undefined.")
     if options.stack and options.factors:
         raise InputError("Give one factorisation as `factors` or several as `stack`, not both.")
-    for name in ("prior_deviation", "mean_degree"):
-        if not (isfinite(value := getattr(options, name)) and value > 0):
-            raise InputError(f"`{name}` must be above 0, not {value}.")
-    if options.destinations is not None and options.destinations < 5:
-        raise InputError(f"`destinations` must be at least 5, not {options.destinations}.")
+    destinations = None if options.destinations is None else whole(options.destinations, "`destinations`", 5)
     interactions, by_distance = _interactions(observed, options.interactions)
     if not options.social and (interactions or by_distance or options.stack):
         raise InputError("A model without social structure has no interactions or factorisations to stack.")
@@ -69,36 +66,28 @@ def choose_settings(observed: Observed, options: Options) -> list[Settings]:
     factorisations = [_factors(observed, given, interactions) for given in asked]
     return [
         Settings(
-            family=cast(Family, chosen_name("model", options.model, get_args(Family))),
+            family=cast(Family, choice(options.model, "model", get_args(Family))),
             factors=factors if options.social else (),
             guards=_guards(options.guards),
             fuzz=_fuzz(options.fuzzy),
             priors=_priors(observed, options.priors) if options.social else {},
-            prior_deviation=float(options.prior_deviation),
+            prior_deviation=number(options.prior_deviation, "`prior_deviation`", 1e-6),
             interactions=interactions,
             distance_interaction=by_distance,
-            flexible_dispersion=chosen_name("dispersion", options.dispersion, ("flexible", "constant")) == "flexible",
+            flexible_dispersion=choice(options.dispersion, "dispersion", ("flexible", "constant")) == "flexible",
             latent=bool(options.latent),
-            destinations=options.destinations,
-            mean_degree=float(options.mean_degree),
-            method=cast(Method, chosen_name("method", options.method, get_args(Method))),
+            destinations=destinations,
+            mean_degree=number(options.mean_degree, "`mean_degree`", 1e-6),
+            method=cast(Method, choice(options.method, "method", get_args(Method))),
         )
         for factors in factorisations
     ]
 
 
-def chosen_name(name: str, value: Any, choices: Sequence[str]) -> str:
-    """The choice that a value spells, in any letter case."""
-    for choice in choices:
-        if str(value).strip().casefold() == choice.casefold():
-            return choice
-    raise InputError(f"{value!r} is not valid in `{name}`. The choices are {listing(choices, 12)}.")
-
-
 def _guards(guards: bool | Sequence[str]) -> tuple[str, ...]:
     if isinstance(guards, bool):
         return GUARDS if guards else ()
-    kept = {chosen_name("guards", name, GUARDS) for name in ([guards] if isinstance(guards, str) else guards)}
+    kept = {choice(name, "guards", GUARDS) for name in ([guards] if isinstance(guards, str) else guards)}
     return tuple(name for name in GUARDS if name in kept)
 
 
@@ -113,13 +102,13 @@ def _fuzz(fuzzy: bool | tuple[float, int]) -> Fuzz | None:
 def _priors(observed: Observed, priors: str | Mapping[str, str | Sequence[str]]) -> dict[str, str | tuple[str, ...]]:
     found: dict[str, str | tuple[str, ...]] = {}
     for given, prior in (dict.fromkeys(observed.variables, priors) if isinstance(priors, str) else priors).items():
-        name = chosen_name("priors", given, observed.variables)
+        name = choice(given, "priors", observed.variables)
         labels = tuple(observed.labels(name))
         if isinstance(prior, str):
-            kind = chosen_name("priors", prior, ("agnostic", "homophilous", "ordinal"))
+            kind = choice(prior, "priors", ("agnostic", "homophilous", "ordinal"))
             found[name] = _numbered(name, labels) if kind == "ordinal" else kind
         else:
-            found[name] = order = tuple(chosen_name(f"the order of {name}", label, labels) for label in prior)
+            found[name] = order = tuple(choice(label, f"priors[{name!r}]", labels) for label in prior)
             if sorted(order) != sorted(labels):
                 raise InputError(f"The order of {name!r} must name each of its groups once: {listing(labels, 20)}.")
     return {name: prior for name, prior in found.items() if prior != "agnostic"}
@@ -144,10 +133,8 @@ def _interactions(
         words = item.split(":") if isinstance(item, str) else list(item)
         if len(words) != 2:
             raise InputError(f"An interaction is 'distance' or 'VARIABLE:MODIFIER', such as 'race:age', not {item!r}.")
-        name = chosen_name("interactions", words[0], observed.variables)
-        pairs.append(
-            (name, chosen_name("interactions", words[1], [v for v in (*observed.variables, *LOCAL) if v != name]))
-        )
+        name = choice(words[0], "interactions", observed.variables)
+        pairs.append((name, choice(words[1], "interactions", [v for v in (*observed.variables, *LOCAL) if v != name])))
     return tuple(dict.fromkeys(pairs)), "distance" in items
 
 
@@ -161,7 +148,7 @@ def _factors(
     else:
         parts = given.split(",") if isinstance(given, str) else given
         named = (part.split("+") if isinstance(part, str) else part for part in parts)
-        factors = [[chosen_name("factors", name, observed.variables) for name in part] for part in named]
+        factors = [[choice(name, "factors", observed.variables) for name in part] for part in named]
     if sorted(name for factor in factors for name in factor) != sorted(observed.variables) or not all(factors):
         raise InputError(f"A factorisation must name each variable once: {listing(observed.variables, 12)}.")
     for factor in factors:

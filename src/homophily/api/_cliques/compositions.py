@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from homophily.api._arguments import whole
 from homophily.api._cliques.reading import Variable, clique_source, require_mixing
 from homophily.cliques.fitting import LayerFit, fit_layer
 from homophily.data.nodes import People
 from homophily.support.arrays import Ints
 from homophily.support.errors import UndefinedError
 from homophily.support.feedback import progress
+from homophily.support.options import whole
 
 
 def partition(groups: pd.MultiIndex, attributes: Sequence[Any]) -> Ints:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from homophily.api._arguments import choice, number, positions
+from homophily.api._arguments import positions
 from homophily.data.groups import Contacts, Groups, read_contacts, read_groups
 from homophily.data.labels import encode
 from homophily.data.network import Network
@@ -16,6 +16,7 @@ from homophily.data.wording import counted, listing
 from homophily.support.arrays import Bools, Ints, Labels
 from homophily.support.errors import InputError, UndefinedError
 from homophily.support.feedback import note
+from homophily.support.options import choice, number
 
 if TYPE_CHECKING:
     from homophily.cliques.sources import Source
@@ -36,7 +37,7 @@ class Variable:
 
 def read_people(data: Any, nodes: Any, layout: str, missing: Sequence[Any] | None) -> People:
     """Read `data`, unless it has been read."""
-    choice(layout, "layout", _READERS)
+    layout = choice(layout, "layout", _READERS)
     if not isinstance(data, People):
         return _READERS[layout](data, nodes, missing=missing)
     if nodes is not None or missing is not None or (layout != "ties" and isinstance(data, Network)):

@@ -11,20 +11,20 @@ from homophily.api.segregation import segregation
 from homophily.inference import checks
 from homophily.inference.fit import Inference
 from homophily.inference.geography import locate
-from homophily.inference.options import chosen_name
 from homophily.inference.scenarios import scenarios
 from homophily.measures.resampling import TAILS
 from homophily.support.arrays import Seed
 from homophily.support.errors import InputError
 from homophily.support.feedback import progress
+from homophily.support.options import choice, whole
 
 MOST_REPLICATES = 2000
 
 
 def check(fit: Inference, statistic: str, prior: bool, draws: int, rng: Seed) -> pd.DataFrame:
     """See `Fit.check`."""
-    statistic = chosen_name("statistic", statistic, ("coverage", "variation", "autocorrelation"))
-    if arguments.whole(draws, "draws", 40) > MOST_REPLICATES:
+    statistic = choice(statistic, "statistic", ("coverage", "variation", "autocorrelation"))
+    if whole(draws, "draws", 40) > MOST_REPLICATES:
         raise InputError(f"A check takes at most {MOST_REPLICATES:,} `draws`, not {draws:,}.")
     generator, pairs, observed = arguments.generator(rng), fit.best.pairs, fit.observed
     if prior:

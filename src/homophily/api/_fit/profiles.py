@@ -12,10 +12,10 @@ from homophily.data.geodesy import geodesic_km
 from homophily.data.ids import match_ids
 from homophily.data.population import as_names
 from homophily.inference.fit import Inference
-from homophily.inference.options import chosen_name
 from homophily.support.arrays import Bools
 from homophily.support.errors import InputError, UndefinedError
 from homophily.support.feedback import progress
+from homophily.support.options import choice
 
 if TYPE_CHECKING:
     from homophily.inference.profiles import Profile
@@ -86,9 +86,7 @@ def _profiler(fit: Inference, variable: str, contrast: Contrast) -> Callable[[in
 def _chosen(fit: Inference, variable: str, contrast: Contrast) -> Bools:
     labels = fit.groups(variable)
     largest = labels[fit.observed.margin(fit.observed.users, [variable]).sum(axis=0).argmax()]
-    chosen = np.isin(
-        labels, [chosen_name("contrast", label, list(labels)) for label in as_names(contrast) or [largest]]
-    )
+    chosen = np.isin(labels, [choice(label, "contrast", list(labels)) for label in as_names(contrast) or [largest]])
     if chosen.all():
         raise InputError("`contrast` must leave at least one group to compare with.")
     return chosen

@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from homophily.inference.fit import Inference
-from homophily.inference.options import chosen_name
 from homophily.inference.result import Result
 from homophily.measures.resampling import TAILS
+from homophily.support.options import choice
 
 
 def chosen_variable(fit: Inference, variable: str | None) -> str:
     """The variable that is named, or else the first."""
-    return fit.variables[0] if variable is None else chosen_name("variable", variable, fit.variables)
+    return fit.variables[0] if variable is None else choice(variable, "variable", fit.variables)
 
 
 def distances(fit: Inference) -> pd.DataFrame:

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from homophily.api._arguments import choice, number, whole
 from homophily.api._measures.selection import Selection, Subject
 from homophily.data.files import is_path
 from homophily.data.geodesy import cartesian_km
@@ -20,6 +19,7 @@ from homophily.measures.sources import Places
 from homophily.support.arrays import Floats, Ints, Labels
 from homophily.support.errors import InputError
 from homophily.support.feedback import note
+from homophily.support.options import choice, number, whole
 
 _HALF_THE_EARTH_KM = 20_000
 
@@ -122,8 +122,8 @@ class Scales:
 
         if self.option == "neighbours":
             return kernels.nearest_weights(points, value)
-        choice(self._selection.kernel, "kernel", kernels.SHAPES)
-        return kernels.DistanceWeights(points, kernels.SHAPES[self._selection.kernel], value)
+        shape = kernels.SHAPES[choice(self._selection.kernel, "kernel", kernels.SHAPES)]
+        return kernels.DistanceWeights(points, shape, value)
 
 
 def headcount(source: Places) -> dict[str, float]:

@@ -8,7 +8,6 @@ from typing import Any, Literal, cast
 import numpy as np
 import pandas as pd
 
-from homophily.api._arguments import choice
 from homophily.api._measures.selection import MAX_SIGMA_CELLS, Needs, Selection, Subject, one_group
 from homophily.api._measures.tables import key_maker
 from homophily.data.network import Network
@@ -20,6 +19,7 @@ from homophily.measures.pooling import parents_of
 from homophily.support.arrays import Bools, Floats, Ints, Labels
 from homophily.support.errors import InputError
 from homophily.support.feedback import note
+from homophily.support.options import choice
 
 
 def network_subjects(network: Network, selection: Selection, needs: Needs) -> Iterator[Subject]:
@@ -39,7 +39,7 @@ def network_subjects(network: Network, selection: Selection, needs: Needs) -> It
 def check_options(selection: Selection) -> None:
     """Refuse the options of other sources."""
     selection.allow_only("a network", "region", "group", "joint", "by", "regions", "max_unmatched", "resample")
-    choice(selection.resample, "resample", ("people", "ties"))
+    selection = replace(selection, resample=choice(selection.resample, "resample", ("people", "ties")))
 
 
 def parts(network: Network, selection: Selection) -> Iterator[tuple[dict[str, Any], Network]]:

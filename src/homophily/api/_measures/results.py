@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from homophily.api._arguments import choice, generator, whole
+from homophily.api._arguments import generator
 from homophily.api._measures.selection import Selection, Subject
 from homophily.data.population import as_names
 from homophily.measures.divergence import Index
@@ -19,6 +19,7 @@ from homophily.measures.sources import Places, Plan, Statistic
 from homophily.support.arrays import Floats, Seed
 from homophily.support.errors import InputError, UndefinedError
 from homophily.support.feedback import progress
+from homophily.support.options import choice, whole
 
 MAX_DRAWS = 1_000_000
 MAX_VALUES = 100_000_000
@@ -88,9 +89,7 @@ def refusing_undefined(subjects: Iterable[Subject], selection: Selection) -> Ite
 
 def chosen_kinds(subject: Subject, selection: Selection) -> list[Kind]:
     """The kinds asked for, or else all that the source has."""
-    asked = as_names(selection.kind)
-    for kind in asked:
-        choice(kind, "kind", KINDS)
+    asked = [choice(kind, "kind", KINDS) for kind in as_names(selection.kind)]
     absent = [kind for kind in asked if kind not in subject.source.kinds]
     if absent:
         cure = "ties, from a network or a fit" if isinstance(subject.source, Places) else "the nodes' `region`"

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from homophily.api._arguments import choice
 from homophily.api._measures.divergences import UNBOUNDED, Divergences
 from homophily.api._measures.results import Block, Request, assemble, blocks_of, chosen_kinds, refusing_undefined
 from homophily.api._measures.selection import MAX_SIGMA_CELLS, Needs, Selection, Subject
@@ -20,6 +19,7 @@ from homophily.measures.sources import Modelled, Places, Plan
 from homophily.measures.variants import Coordinates
 from homophily.support.arrays import Floats
 from homophily.support.errors import InputError
+from homophily.support.options import choice
 
 _OTHER_NULL = "Only the configuration null has a maximum, so only the unnormalised value exists."
 _INADMISSIBLE = "A reference model needs a probability above 1, so it has no non-ties: see `admissibility`."
@@ -33,13 +33,19 @@ class Variant:
     space: str
     null: str
 
+    @classmethod
+    def named(cls, distribution: str, space: str, null: str) -> "Variant":
+        """Check a user's choice."""
+        return cls(
+            choice(distribution, "distribution", variants.DISTRIBUTIONS),
+            choice(space, "space", variants.SPACES),
+            choice(null, "null", variants.NULLS),
+        )
+
     def tabulate(
         self, source: Any, selection: Selection, divergences: Divergences, normalise: bool, plan: Plan
     ) -> pd.DataFrame:
         """The frame of `segregation`."""
-        choice(self.distribution, "distribution", variants.DISTRIBUTIONS)
-        choice(self.space, "space", variants.SPACES)
-        choice(self.null, "null", variants.NULLS)
         if None in divergences.generators:
             raise InputError("`wasserstein` takes only the default `distribution`, `space` and `null`.")
         if plan.draws and self.null in ("hb", "hb_ab"):
