@@ -123,6 +123,16 @@ def test_the_null_matches_all_permutations():
     assert frame.p_value[3] == pytest.approx(2 * np.mean(alike >= 4), abs=0.03)
 
 
+def test_each_shuffle_gives_what_a_census_of_its_labels_does():
+    rng = np.random.default_rng(0)
+    ties, labels = np.argwhere(np.triu(rng.random((40, 40)) < 0.4, 1)), np.arange(40) % 11
+    frame = hp.clique_homophily(ties, nodes={"id": range(40), "g": labels}, group="g", permutations=70, rng=1)
+    shuffles = np.random.default_rng(1).permuted(np.tile(labels, (70, 1)), axis=1)
+    nodes = {"id": range(40), **{f"s{number}": shuffle for number, shuffle in enumerate(shuffles)}}
+    each = hp.clique_homophily(ties, nodes=nodes, group=list(nodes)[1:], interval=None).groupby("size").homophily
+    np.testing.assert_allclose(frame[["chance", "chance_high"]].T, [each.mean(), each.quantile(0.975)], atol=1e-12)
+
+
 def test_a_p_value_is_never_zero():
     net = hp.CliqueModel(shares=[0.5, 0.5], homophily=0.8, degree={3: 2}).sample(2000, rng=0)
     assert hp.clique_homophily(net, group="group", permutations=99, rng=0).p_value[0] == 0.02

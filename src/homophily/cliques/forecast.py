@@ -14,7 +14,7 @@ from homophily.cliques.wide_search import (
     take_branch,
     wide_memory,
 )
-from homophily.support.arrays import Floats
+from homophily.support.arrays import Floats, Ints
 from homophily.support.compiled import compiled
 
 _ROOTS, _WALKS, _ESTIMATES = 48, 48, 3
@@ -41,13 +41,18 @@ def _forecast_root(graph: Graph, root: int, rng: np.random.Generator) -> float:
     wide = wide_memory(len(later), graph.start[root + 1] - graph.start[root])
     slot = np.zeros(len(graph.split), np.uint16)
     slot[later] = np.arange(1, len(later) + 1)
-    if not begin_wide(graph.start, graph.split, graph.neighbours, int(root), slot, wide):
+    if not _begin(graph.start, graph.split, graph.neighbours, int(root), slot, wide):
         return 0.0
     top, total = wide.levels[0].copy(), 0.0
     for turns in rng.random((_WALKS, len(later) + 1)):
         wide.levels[0], wide.reach[0] = top, 0
         total += _walk(wide, turns)
     return total / _WALKS
+
+
+@compiled(_nrt=False)
+def _begin(start: Ints, split: Ints, neighbours: Ints, root: int, slot: Ints, wide: Wide) -> bool:
+    return begin_wide(start, split, neighbours, root, slot, wide)
 
 
 @compiled(_nrt=False)

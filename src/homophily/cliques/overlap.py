@@ -7,7 +7,7 @@ import numpy as np
 from homophily.cliques.batch import BEGIN, END, FIRST, OPTIONAL, SALT, Batch, members_of
 from homophily.cliques.bits import count_bits
 from homophily.support.arrays import Floats, Ints
-from homophily.support.compiled import compiled
+from homophily.support.compiled import compiled, subroutine
 
 _SHARED_MEMBERS = 5000
 """The sample of size c is thinned until its pairs share about c times this many members in all."""
@@ -74,7 +74,7 @@ def _pick(families: Ints, masks: Ints, wanted: Floats, seen: Floats, keys: Float
     return picked
 
 
-@compiled(_nrt=False, inline="always")
+@subroutine(_nrt=False, forceinline=True)
 def _scramble(word: np.uint64) -> np.uint64:
     """The finaliser of SplitMix64 (Steele, Lea and Flood 2014)."""
     word = (word ^ word >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)

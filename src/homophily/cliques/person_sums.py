@@ -10,7 +10,7 @@ from homophily.cliques.batch import BEGIN, END, FIRST, LAST, OPTIONAL, Batch, si
 from homophily.cliques.bits import WORD, count_bits, lowest_bit, prefetch
 from homophily.cliques.tables import SharedTable, ragged_entries
 from homophily.support.arrays import Floats, Ints
-from homophily.support.compiled import compiled
+from homophily.support.compiled import compiled, subroutine
 
 _COUNT_BITS = 20
 """Within a batch, one word holds a number of cliques in its low bits and their pairs in the others."""
@@ -114,7 +114,7 @@ def _add_to_people(
                 union &= union - 1
 
 
-@compiled(_nrt=False, inline="always")
+@subroutine(_nrt=False, forceinline=True)
 def _credit(table: Ints, row: int, packed: int) -> None:
     table[np.uint64(row), 0] += packed & ((1 << _COUNT_BITS) - 1)
     table[np.uint64(row), 1] += packed >> _COUNT_BITS

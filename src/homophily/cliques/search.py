@@ -5,7 +5,6 @@ The search can stop whenever its batch is full and go on later, so its memory do
 """
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
@@ -25,7 +24,7 @@ from homophily.cliques.wide_search import (
 )
 from homophily.cliques.word_search import FINISHED, SLACK, begin_word, search_word
 from homophily.support.arrays import Ints
-from homophily.support.compiled import compiled
+from homophily.support.compiled import compiled, subroutine
 
 _NEXT_ROOT, _WORD_DEPTH, _WIDE_DEPTH, _FIXED, _MEMBERS, _SALT = range(6)
 """The entries of a search's state. The current family is `family[:_MEMBERS]`, of whom `_FIXED` are in all cliques."""
@@ -40,7 +39,8 @@ class Search:
         widest = int(later.max(initial=0))
         self._graph = graph
         self._slot = np.zeros(len(later), np.uint16)
-        self._wide = wide_memory(widest, int(degree[later > WORD].max(initial=0)))
+        # Given None, Numba leaves out the wide search, which takes longer to compile than all the rest.
+        self._wide = wide_memory(widest, int(degree[later > WORD].max())) if widest > WORD else None
         self._family = np.empty(widest + 1, np.int64)
         stack = int(((degree + WORD) * (np.minimum(later, WORD) + 2)).max(initial=0))
         self._word = np.empty(WORD, np.int64), np.empty(stack, np.int64), np.empty((WORD + 2, 5), np.int64)
@@ -70,7 +70,7 @@ def _fill(
     roots: Ints,
     state: Ints,
     slot: Ints,
-    wide: Wide,
+    wide: Wide | None,
     family: Ints,
     adjacent: Ints,
     excluded: Ints,
@@ -80,8 +80,7 @@ def _fill(
     masks: Ints,
 ) -> int:
     """Search until the batch is full, or for long enough to look for Ctrl-C. Returns the number of families."""
-    found = listed = 0
-    filled: Any = np.int64(0)  # A plain 0 would have the word search compiled twice.
+    found = listed = filled = 0
     for _ in range(len(families)):
         if filled > len(masks) - SLACK or listed > len(people) - len(family):
             break
@@ -96,7 +95,8 @@ def _fill(
                     people[listed + k] = family[k]
                 found, listed = found + 1, listed + state[_MEMBERS]
         elif state[_WIDE_DEPTH] != FINISHED:
-            _step_wide(neighbours[start[family[0]] :], state, wide, family, adjacent, excluded, frames)
+            if wide is not None:
+                _step_wide(neighbours[start[family[0]] :], state, wide, family, adjacent, excluded, frames)
         elif state[_NEXT_ROOT] < len(roots):
             root = roots[state[_NEXT_ROOT]]
             state[_NEXT_ROOT] += 1
@@ -108,7 +108,7 @@ def _fill(
                 family[k + 1] = neighbours[start[root] + k]
                 slot[family[k + 1]] = k + 1
             if later > WORD:
-                if begin_wide(start, split, neighbours, root, slot, wide):
+                if wide is not None and begin_wide(start, split, neighbours, root, slot, wide):
                     choose_branches(wide, state[_FIXED] - 1)
                     state[_WIDE_DEPTH] = 0
             elif later:
@@ -121,7 +121,7 @@ def _fill(
     return found
 
 
-@compiled(_nrt=False, inline="always")
+@subroutine(_nrt=False, forceinline=True)
 def _look_ahead(start: Ints, split: Ints, neighbours: Ints, slot: Ints, coming: Ints) -> None:
     """A large sparse graph is searched at the speed of memory, so fetch what the coming roots will read."""
     for node in neighbours[start[coming[4]] : start[coming[4] + 1]]:
@@ -136,7 +136,7 @@ def _look_ahead(start: Ints, split: Ints, neighbours: Ints, slot: Ints, coming: 
                 prefetch(slot, neighbours[place])
 
 
-@compiled(_nrt=False)
+@subroutine(_nrt=False)
 def _load_word(
     start: Ints, split: Ints, neighbours: Ints, root: int, slot: Ints, adjacent: Ints, excluded: Ints
 ) -> int:
@@ -157,7 +157,7 @@ def _load_word(
     return written
 
 
-@compiled(_nrt=False)
+@subroutine(_nrt=False)
 def _step_wide(
     local: Ints, state: Ints, wide: Wide, family: Ints, adjacent: Ints, excluded: Ints, frames: Ints
 ) -> None:

@@ -7,10 +7,11 @@ from homophily.cliques.bits import WORD, count_bits, lowest_bit
 from homophily.cliques.lattice import distinct
 from homophily.cliques.tables import SharedTable, ragged_entries
 from homophily.support.arrays import Floats, Ints
-from homophily.support.compiled import compiled
+from homophily.support.compiled import compiled, in_threads, subroutine
 from homophily.support.feedback import Advance
 
-_DRAWS_AT_ONCE = 64
+_BYTE_BITS = np.arange(256) >> np.arange(8)[:, None] & 1
+"""[bit, byte] Whether the byte has that bit."""
 
 
 class TieSums:
@@ -45,16 +46,27 @@ class TieSums:
 
     def shuffled_pairs(self, codes: Ints, draws: int, rng: np.random.Generator, advance: Advance) -> Floats:
         """[c, draw] The same-group pairs in all c-cliques, with the labels shuffled among those who have ties."""
-        active = np.flatnonzero(np.bincount(self.ends.ravel()))
-        labels, blocks = np.zeros((len(codes), _DRAWS_AT_ONCE), np.int32), []
-        for done in range(0, draws, _DRAWS_AT_ONCE):
-            count = min(_DRAWS_AT_ONCE, draws - done)
-            labels[active, :count] = rng.permuted(np.tile(codes[active], (count, 1)), axis=1).T
-            pairs = np.zeros((self._sizes, _DRAWS_AT_ONCE))
-            _sum_alike(self.ends, self.offsets, self._tables.total(), labels, np.empty(_DRAWS_AT_ONCE), pairs)
-            blocks.append(pairs[:, :count])
-            advance(count / draws)
-        return np.hstack(blocks)
+        active, table = np.flatnonzero(np.bincount(self.ends.ravel())), self._tables.total()
+
+        def count_pairs(shuffles: Ints) -> Ints:
+            digits = np.zeros((len(codes), int(codes.max()).bit_length()), np.int64)
+            digits[active] = _digits_as_words(shuffles, digits.shape[1])
+            by_byte = np.zeros((8, 256, self._sizes), np.int64)
+            _sum_alike(self.ends, self.offsets, table, digits, by_byte)
+            advance(len(shuffles) / draws)
+            return np.einsum("kv,bvc->cbk", _BYTE_BITS, by_byte).reshape(-1, WORD)[:, : len(shuffles)]
+
+        counts = (min(WORD, draws - done) for done in range(0, draws, WORD))
+        blocks = (rng.permuted(np.tile(codes[active], (count, 1)), axis=1) for count in counts)
+        return np.hstack(in_threads(count_pairs, blocks), dtype=float)
+
+
+def _digits_as_words(shuffles: Ints, digits: int) -> Ints:
+    """[person, digit] From labels [at most 64 draws, person]: one binary digit of each draw's label, a bit a draw."""
+    words = np.zeros((digits, shuffles.shape[1]), np.int64)
+    for draw, labels in enumerate(shuffles.astype(np.int64, copy=False)):
+        words |= (labels >> np.arange(digits)[:, None] & 1) << draw
+    return words.T
 
 
 @compiled(_nrt=False)
@@ -104,7 +116,7 @@ def _add_to_ties(
             seen[a, 0] = seen[a, 1] = 0
 
 
-@compiled(_nrt=False, inline="always")
+@subroutine(_nrt=False, forceinline=True)
 def _move_counts(counts: Ints, sizes: int, stay: bool, table: Ints, row: int) -> None:
     """Add `counts[k]` to `table[row + k]` for each bit k - 1 of `sizes`. Unless they are to `stay`, clear them."""
     while sizes:
@@ -114,7 +126,7 @@ def _move_counts(counts: Ints, sizes: int, stay: bool, table: Ints, row: int) ->
         sizes &= sizes - 1
 
 
-@compiled(_nrt=False)
+@subroutine(_nrt=False)
 def _change_members(together: Ints, seen: Ints, k: int, before: int, after: int, total: int) -> None:
     """Note the running total at every pair that forms or breaks, as `person_sums` does for single members."""
     for present, changed in ((before, before & ~after), (after, after & ~before)):
@@ -130,7 +142,7 @@ def _change_members(together: Ints, seen: Ints, k: int, before: int, after: int,
             changed &= changed - 1
 
 
-@compiled(_nrt=False)
+@subroutine(_nrt=False)
 def _find_tie(first_tie: Ints, ends: Ints, u: int, v: int) -> int:
     low, count = first_tie[min(u, v)], first_tie[min(u, v) + 1] - first_tie[min(u, v)]
     while count > 1:
@@ -141,13 +153,15 @@ def _find_tie(first_tie: Ints, ends: Ints, u: int, v: int) -> int:
 
 
 @compiled(_nrt=False)
-def _sum_alike(ends: Ints, offsets: Ints, table: Ints, labels: Ints, alike: Floats, pairs: Floats) -> None:
+def _sum_alike(ends: Ints, offsets: Ints, table: Ints, digits: Ints, by_byte: Ints) -> None:
+    """Eight draws share one addition: `by_byte[b, v]` sums the ties that are alike in just the draws v of byte b."""
+    at = np.uint64
     for tie in range(len(ends)):
-        one, other = labels[ends[tie, 0]], labels[ends[tie, 1]]
-        for draw in range(len(alike)):
-            alike[draw] = one[draw] == other[draw]
+        alike = -1
+        for digit in range(digits.shape[1]):
+            alike &= ~(digits[ends[tie, 0], digit] ^ digits[ends[tie, 1], digit])
         for row in range(offsets[tie], offsets[tie + 1]):
-            if table[row]:
-                sums, count = pairs[row - offsets[tie] + 2], float(table[row])
-                for draw in range(len(alike)):
-                    sums[draw] += count * alike[draw]
+            cliques, size = table[at(row)], at(row - offsets[tie] + 2)
+            if cliques:
+                for byte in range(8):
+                    by_byte[byte, at(alike >> 8 * byte & 255), size] += cliques

@@ -11,7 +11,7 @@ import numpy as np
 
 from homophily.cliques.bits import WORD, count_bits, lowest_bit, pack_bits
 from homophily.support.arrays import Ints
-from homophily.support.compiled import compiled
+from homophily.support.compiled import subroutine
 
 CANDIDATES, BRANCHES, EXCLUDED = range(3)
 
@@ -32,7 +32,7 @@ def wide_memory(later: int, degree: int) -> Wide:
     return Wide(*(np.empty(shape, np.int64) for shape in (rows, levels, later + 1, later + 2, 2)))
 
 
-@compiled(_nrt=False, inline="always")
+@subroutine(_nrt=False, forceinline=True)
 def word_of(neighbours: Ints, first: int, last: int, slot: Ints, word: int) -> int:
     """One word of the set of the root's later neighbours that are in `neighbours[first:last]`."""
     at, bits = np.uint64, 0
@@ -43,7 +43,7 @@ def word_of(neighbours: Ints, first: int, last: int, slot: Ints, word: int) -> i
     return bits
 
 
-@compiled(_nrt=False)
+@subroutine(_nrt=False)
 def begin_wide(start: Ints, split: Ints, neighbours: Ints, root: int, slot: Ints, wide: Wide) -> bool:
     """Fill `rows` and level 0. `slot` is 1 + the local number of a later neighbour. False if there is no clique."""
     rows, level = wide.rows, wide.levels[0]
@@ -69,7 +69,7 @@ def begin_wide(start: Ints, split: Ints, neighbours: Ints, root: int, slot: Ints
     return True
 
 
-@compiled(_nrt=False)
+@subroutine(_nrt=False)
 def size_of(words: Ints, length: int) -> int:
     """The number of members of a set."""
     size = 0
@@ -78,7 +78,7 @@ def size_of(words: Ints, length: int) -> int:
     return size
 
 
-@compiled(_nrt=False)
+@subroutine(_nrt=False)
 def choose_branches(wide: Wide, depth: int) -> None:
     """Let candidates that are adjacent to all others join the clique or, if there is none, pick the pivot.
 
@@ -109,7 +109,7 @@ def choose_branches(wide: Wide, depth: int) -> None:
         wide.reach[depth] = joined
 
 
-@compiled(_nrt=False)
+@subroutine(_nrt=False)
 def take_branch(wide: Wide, depth: int) -> bool:
     """Fill the next level with this level's first branch, and exclude that node from the rest. False if it has none."""
     level, child = wide.levels[depth], wide.levels[depth + 1]
@@ -127,7 +127,7 @@ def take_branch(wide: Wide, depth: int) -> bool:
     return False
 
 
-@compiled(_nrt=False)
+@subroutine(_nrt=False)
 def _keep_adjacent(wide: Wide, nodes: Ints, i: int, kept: Ints) -> None:
     for word in range(wide.extent[1]):
         rest, adjacent = nodes[word], 0
@@ -138,7 +138,7 @@ def _keep_adjacent(wide: Wide, nodes: Ints, i: int, kept: Ints) -> None:
         kept[word] = adjacent
 
 
-@compiled(_nrt=False)
+@subroutine(_nrt=False)
 def narrow_down(wide: Wide, depth: int, chosen: Ints, adjacent: Ints, excluded: Ints) -> int:
     """Restate a level of at most 64 candidates in single words. Returns the number of excluded words.
 

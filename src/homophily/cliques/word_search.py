@@ -8,7 +8,7 @@ import numpy as np
 
 from homophily.cliques.bits import count_bits, lowest_bit
 from homophily.support.arrays import Ints
-from homophily.support.compiled import compiled
+from homophily.support.compiled import subroutine
 
 CANDIDATES, BRANCHES, CLIQUE, LOW, HIGH = range(5)
 """The columns of `frames`. The excluded nodes of a level are `excluded[LOW:HIGH]`."""
@@ -18,7 +18,7 @@ SLACK = 1 << MOST_PAIRS
 """The most cliques that one step writes."""
 
 
-@compiled(_nrt=False, inline="always")
+@subroutine(_nrt=False, forceinline=True)
 def begin_word(frames: Ints, candidates: int, excluded: int) -> None:
     """Set up a search among this many candidates and excluded nodes. It starts at depth 0."""
     frames[0, CANDIDATES] = -1 if candidates == 64 else (1 << candidates) - 1
@@ -26,7 +26,7 @@ def begin_word(frames: Ints, candidates: int, excluded: int) -> None:
     frames[0, HIGH] = excluded
 
 
-@compiled(_nrt=False)
+@subroutine(_nrt=False)
 def search_word(adjacent: Ints, excluded: Ints, frames: Ints, depth: int, masks: Ints, filled: int) -> tuple[int, int]:
     """Write maximal cliques into `masks` from `filled` on, until all are found or it is nearly full.
 
@@ -89,7 +89,7 @@ def search_word(adjacent: Ints, excluded: Ints, frames: Ints, depth: int, masks:
     return depth, filled
 
 
-@compiled(_nrt=False, inline="always")
+@subroutine(_nrt=False, forceinline=True)
 def _close_pairs(
     adjacent: Ints, candidates: int, clique: int, excluded: Ints, low: int, high: int, masks: Ints, filled: int
 ) -> int:

@@ -1,7 +1,6 @@
 """Running random draws, and turning them into intervals, corrected estimates and p-values."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +8,7 @@ import numpy as np
 
 from homophily.measures.sigma import quotient
 from homophily.support.arrays import Floats
-from homophily.support.compiled import thread_count
+from homophily.support.compiled import in_threads
 from homophily.support.feedback import Advance
 
 TAILS = (0.025, 0.975)
@@ -25,26 +24,23 @@ def replicate(
     batch: int,
     generator: np.random.Generator,
     advance: Advance,
+    *,
+    threaded: bool = True,
 ) -> Floats:
     """Gather `count` results of `draw(size, generator)` on the first axis, in batches shared among threads.
 
     Every batch has its own random stream, so the results do not depend on the number of threads.
     """
     sizes = [min(batch, count - start) for start in range(0, count, batch)]
-    streams = [
-        np.random.default_rng(seed) for seed in np.random.SeedSequence(generator.integers(2**63)).spawn(len(sizes))
-    ]
+    seeds = np.random.SeedSequence(generator.integers(2**63)).spawn(len(sizes))
 
-    def run(size: int, stream: np.random.Generator) -> Floats:
-        result = draw(size, stream)
-        advance(size)
+    def run(number: int) -> Floats:
+        result = draw(sizes[number], np.random.default_rng(seeds[number]))
+        advance(sizes[number])
         return result
 
-    workers = min(thread_count(), len(sizes))
-    if workers == 1:
-        return np.concatenate(list(map(run, sizes, streams)))
-    with ThreadPoolExecutor(workers) as threads:
-        return np.concatenate(list(threads.map(run, sizes, streams)))
+    batches = range(len(sizes))
+    return np.concatenate(in_threads(run, batches) if threaded else list(map(run, batches)))
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from homophily.support.arrays import Floats, Ints
-from homophily.support.compiled import compiled
+from homophily.support.compiled import compiled, subroutine
 
 _EMPTY = 1e-15
 
@@ -31,7 +31,7 @@ def least_costs(supplies: Floats, demands: Floats, distances: Floats) -> Floats:
     return costs
 
 
-@compiled()
+@subroutine()
 def _shortest_path(
     source: int,
     used: Ints,
@@ -76,7 +76,7 @@ def _shortest_path(
     return -1
 
 
-@compiled()
+@subroutine()
 def _augment(source: int, sink: int, supply: Floats, demand: Floats, flow: Floats, previous: Ints) -> None:
     """Send as much as the path can carry. It alternates between adding flow and taking earlier flow back."""
     size = len(supply)

@@ -4,13 +4,12 @@ Each tie draws one uniform number, and is kept wherever its chance exceeds that.
 falls, ties are only ever added.
 """
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 
 from homophily.support.arrays import Floats, Ints
-from homophily.support.compiled import compiled, thread_count
+from homophily.support.compiled import compiled, in_threads, subroutine
 from homophily.support.feedback import Advance
 
 _MOST_POINTS_A_SWEEP = 60_000
@@ -51,11 +50,7 @@ def simulate_curves(ties: Ties, chances: Floats, draws: int, rng: np.random.Gene
         advance(1)
         return curve
 
-    threads = ThreadPoolExecutor(thread_count())
-    try:
-        return np.array(list(threads.map(realise, rng.spawn(draws))))
-    finally:
-        threads.shutdown(cancel_futures=True)
+    return np.array(in_threads(realise, rng.spawn(draws)))
 
 
 def _rising_chains(chances: Floats) -> list[list[int]]:
@@ -133,7 +128,7 @@ def _grow(ordered: Ints, bounds: Ints, codes: Ints, parent: Ints, following: Int
         curve[point, -1] = squares - np.int64(parent[largest]) ** 2
 
 
-@compiled(_nrt=False, inline="always")
+@subroutine(_nrt=False, forceinline=True)
 def _root(parent: Ints, node: int) -> int:
     """Find the root, and halve the path to it."""
     while parent[node] >= 0:

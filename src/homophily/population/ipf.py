@@ -5,14 +5,13 @@ A x = t. It has the form x = s exp(A' lambda), so it keeps the seed's zeros and 
 """
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 
 from homophily.population.constraints import Margin, relative_gap
 from homophily.support.arrays import Floats, Ints
-from homophily.support.compiled import thread_count
+from homophily.support.compiled import in_threads
 from homophily.support.feedback import Advance, unreported
 
 SWEEPS = 500
@@ -51,7 +50,7 @@ def fit(
     fitted = Fitted(np.empty((regions, cells)), np.empty(regions), np.zeros(regions, np.int64))
     step = max(1, _CELLS_PER_TASK // cells)
 
-    def fit_from(start: int) -> int:
+    def fit_from(start: int) -> None:
         rows = slice(start, start + step)
         counts, residuals = fitted.counts[rows], fitted.residuals[rows]
         np.take(seeds, seed_of[rows], axis=0, out=counts, mode="clip")
@@ -61,17 +60,9 @@ def fit(
         if spare <= NEWTON_TOTALS:
             for slow in np.flatnonzero(residuals > tolerance):
                 counts[slow], residuals[slow] = _finish(counts[slow], residuals[slow], bins, targets[slow], tolerance)
-        return len(counts)
+        advance(len(counts))
 
-    if regions <= step:
-        advance(fit_from(0))
-        return fitted
-    pool = ThreadPoolExecutor(thread_count())
-    try:
-        for done in pool.map(fit_from, range(0, regions, step)):
-            advance(done)
-    finally:
-        pool.shutdown(cancel_futures=True)
+    in_threads(fit_from, range(0, regions, step))
     return fitted
 
 

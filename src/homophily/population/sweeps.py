@@ -11,15 +11,15 @@ after the last collects the cells that a margin does not cover.
 import numpy as np
 
 from homophily.support.arrays import Floats, Ints
-from homophily.support.compiled import compiled
+from homophily.support.compiled import compiled, subroutine
 
 
-@compiled(error_model="numpy", inline="always")
+@subroutine(error_model="numpy", forceinline=True)
 def _gap(fitted: float, target: float) -> float:
     return abs(fitted - target) / max(fitted, target, 1e-300)
 
 
-@compiled(error_model="numpy")
+@subroutine(error_model="numpy")
 def _residual(cells: Floats, bins: Ints, targets: Floats, sums: Floats) -> float:
     """The largest relative gap of one region's table over every total of every margin."""
     for total in range(len(sums)):
@@ -33,9 +33,14 @@ def _residual(cells: Floats, bins: Ints, targets: Floats, sums: Floats) -> float
     return worst
 
 
-@compiled(error_model="numpy")
+@subroutine(error_model="numpy")
 def _scale_and_sum(table: Floats, factors: Floats, scale_by: Ints, sums: Floats, sum_into: Ints) -> None:
     """Scale to one margin and, in the same pass over the table, add up the next."""
+    if table.shape[1] == 1:  # A loop over one lane would cost more than its arithmetic.
+        for cell in range(table.shape[0]):
+            table[cell, 0] *= factors[scale_by[cell], 0]
+            sums[sum_into[cell], 0] += table[cell, 0]
+        return
     for cell in range(table.shape[0]):
         source, sink = scale_by[cell], sum_into[cell]
         for lane in range(table.shape[1]):
@@ -44,7 +49,7 @@ def _scale_and_sum(table: Floats, factors: Floats, scale_by: Ints, sums: Floats,
             sums[sink, lane] += value
 
 
-@compiled(error_model="numpy")
+@subroutine(error_model="numpy")
 def _sweep(
     table: Floats, bins: Ints, offsets: Ints, goals: Floats, sums: Floats, factors: Floats, moved: Floats
 ) -> None:
