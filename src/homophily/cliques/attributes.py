@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from homophily.cliques.dual import match_moments
+from homophily.cliques.dual import listed_chances, listed_moments, match_moments
 from homophily.cliques.index import pairs_among
 from homophily.cliques.lattice import compositions_of, log_arrangements, rank_of
 from homophily.cliques.max_entropy import Law, fit_law, relative_theta
@@ -61,27 +61,15 @@ def fit_terms(size: int, shares: Floats, terms: Sequence[Ints], same: Floats, ba
     possible = ~listed[:, shares == 0].any(axis=1)
     statistics = np.hstack([listed[possible] / size, same_shares(listed[possible], terms)])
     log_base = log_arrangements(listed[possible]) * (base == "multinomial")
-
-    def normalised(parameters: Floats) -> tuple[float, Floats]:
-        log_weights = log_base + statistics @ parameters
-        log_z = log_weights.max() + np.log(np.exp(log_weights - log_weights.max()).sum())
-        return log_z, log_weights - log_z
-
-    def moments(parameters: Floats) -> tuple[float, Floats, Floats]:
-        log_z, log_chances = normalised(parameters)
-        chances = np.exp(log_chances)
-        mean = chances @ statistics
-        centred = statistics - mean
-        return log_z, mean, (centred.T * chances) @ centred
-
     try:
-        parameters = match_moments(moments, np.append(shares, same), np.zeros(statistics.shape[1]))
+        target = np.append(shares, same)
+        parameters = match_moments(listed_moments(statistics, log_base), target, np.zeros(len(target)))
     except ConvergenceError:
         raise InputError(
             f"These homophilies are infeasible together for cliques of {size}: no distribution has them all. "
             "For one thing, pairs alike in two attributes are also alike in each."
         ) from None
     log_chances = np.full(len(listed), -np.inf)
-    log_chances[possible] = normalised(parameters)[1]
+    log_chances[possible] = listed_chances(statistics, log_base, parameters)[1]
     theta = relative_theta(parameters[: len(shares)] / size, shares)
     return ListedLaw(listed, log_chances, theta, parameters[len(shares) :])

@@ -13,6 +13,27 @@ Moments = Callable[[Floats], tuple[float, Floats, Floats]]
 _TOLERANCE, _ACCEPTED, _MOST_STEPS = 1e-13, 1e-9, 500
 
 
+def listed_chances(statistics: Floats, log_base: Floats, parameters: Floats) -> tuple[float, Floats]:
+    """log Z and the log chances [k] of a family whose outcomes are listed, with their `statistics` [k, p]."""
+    log_weights = log_base + statistics @ parameters
+    peak = log_weights.max()
+    log_z = peak + np.log(np.exp(log_weights - peak).sum())
+    return log_z, log_weights - log_z
+
+
+def listed_moments(statistics: Floats, log_base: Floats) -> Moments:
+    """The moments of such a family."""
+
+    def moments(parameters: Floats) -> tuple[float, Floats, Floats]:
+        log_z, log_chances = listed_chances(statistics, log_base, parameters)
+        chances = np.exp(log_chances)
+        mean = chances @ statistics
+        centred = statistics - mean
+        return log_z, mean, (centred.T * chances) @ centred
+
+    return moments
+
+
 def match_moments(moments: Moments, target: Floats, start: Floats) -> Floats:
     """The parameters that minimise log Z - parameters . target. Statistics are shares, and may be redundant.
 

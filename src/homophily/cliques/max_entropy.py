@@ -2,16 +2,18 @@
 
 F(i) is proportional to base(i) exp(sum_k theta_k i_k + coupling h(i)). As h(i) is linear in sum_k C(i_k, 2), the
 weight is a product over groups. So a composition can be drawn one group after another, given the seats still free,
-and every moment is a sum along that chain: no list of compositions is needed.
+and every moment is a sum along that chain: a long list of compositions is never needed.
 """
 
 from dataclasses import dataclass
+from math import comb
 
 import numpy as np
 from scipy.special import gammaln
 
-from homophily.cliques.dual import match_moments
+from homophily.cliques.dual import Moments, listed_moments, match_moments
 from homophily.cliques.index import coleman, fewest_pairs, pairs_among
+from homophily.cliques.lattice import compositions_of
 from homophily.support.arrays import Floats, Ints
 from homophily.support.errors import InputError
 
@@ -19,6 +21,8 @@ BASES = ("uniform", "multinomial")
 MOST_CELLS = 200_000_000
 """The largest (groups x size)^2."""
 LARGEST_SIZE = 1000
+_SHORT_LIST = 1000
+"""Up to this many compositions, a sum over their list is quicker than one along the chain."""
 _IMPOSSIBLE = -1e30
 _EDGE = 1e-12
 
@@ -84,10 +88,12 @@ def fit_law(size: int, shares: Floats, same: float, base: str) -> Law:
     def chain(parameters: Floats) -> tuple[float, Floats]:
         return _chain(log_base + np.outer(parameters[:-1], statistics[:, 0]) + parameters[-1] * statistics[:, 1])
 
-    def moments(parameters: Floats) -> tuple[float, Floats, Floats]:
+    def by_chain(parameters: Floats) -> tuple[float, Floats, Floats]:
         log_z, steps = chain(parameters)
         return log_z, *_moments(steps, statistics)
 
+    listable = comb(size + len(shares) - 1, size) <= _SHORT_LIST
+    moments = _by_list(log_base, statistics) if listable else by_chain
     start = np.log(np.where(shares > 0, shares, 1)) * (size if base == "multinomial" and not edge else 1)
     parameters = match_moments(moments, np.append(shares, same - 1), np.append(start, 0))
     return Law(chain(parameters)[1], relative_theta(parameters[:-1] / size, shares), parameters[-1:] + edge)
@@ -107,6 +113,14 @@ def require_feasible(size: int, shares: Floats, same: float, name: str = "A homo
 def relative_theta(theta: Floats, shares: Floats) -> Floats:
     """Only differences between the groups' parameters matter; a group without members has minus infinity."""
     return np.where(shares > 0, theta - theta[shares > 0][-1], -np.inf)
+
+
+def _by_list(log_base: Floats, statistics: Floats) -> Moments:
+    """The moments that `_moments` gives, from each group's log base [group, i] and the `statistics` [i, 2]."""
+    groups, seats = log_base.shape
+    listed = compositions_of(seats - 1, groups)
+    of_cliques = np.column_stack([statistics[listed, 0], statistics[listed, 1].sum(axis=1)])
+    return listed_moments(of_cliques, log_base[np.arange(groups), listed].sum(axis=1))
 
 
 def _seats_left(seats: int) -> Ints:
