@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from homophily.support.arrays import Floats, Ints
+from homophily.support.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -39,17 +39,19 @@ def cell_bins(shape: Sequence[int], axes: Sequence[int], categories: Sequence[In
         categories: For each, the margin's category of every position along that axis; -1 for none.
         sizes: For each, the margin's number of categories.
     """
-    bins = np.zeros(shape, np.int64)
-    covered = np.ones(shape, bool)
+    bins = np.zeros([1] * len(shape), np.int64)
+    covered: Bools | bool = True
     for axis, category, size in zip(axes, categories, sizes, strict=True):
         along = category.reshape([-1 if other == axis else 1 for other in range(len(shape))])
         bins = bins * size + along
-        covered &= along >= 0
-    return np.where(covered, bins, -1).ravel()
+        covered = covered if category.min() >= 0 else covered & (along >= 0)
+    return np.full(shape, np.where(covered, bins, -1)).ravel()
 
 
 def sum_by(values: Floats, bins: Ints, size: int) -> Floats:
     """Sum the columns of `values` [R, C] into `size` bins, leaving out those whose bin is -1. Returns [R, size]."""
+    if len(values) == 1:
+        return np.bincount(bins + 1, values[0], size + 1)[None, 1:].astype(float, copy=False)
     rows = max(1, min(len(values), 2**16 // len(bins)))
     places = (bins + 1 + (size + 1) * np.arange(rows)[:, None]).ravel()
     sums = np.empty((len(values), size))

@@ -33,7 +33,8 @@ class Problem:
     def table(self, counts: Floats) -> xr.DataArray:
         """Label counts [R, C]."""
         sizes = self.batches | self.cells
-        variable = xr.Variable(list(sizes), counts.reshape(list(sizes.values()))).transpose(*self.order)
+        axes = [list(sizes).index(dim) for dim in self.order]
+        variable = xr.Variable(self.order, counts.reshape(list(sizes.values())).transpose(axes), fastpath=True)
         # The labels are already aligned, and checking them again would take longer than raking a small table.
         return xr.DataArray(variable, self.coords, name="count", indexes=self.indexes, fastpath=True)
 
@@ -49,6 +50,7 @@ class _Array:
     name: str
     source: xr.DataArray
     values: Floats
+    coords: dict[Hashable, xr.Variable]
     labels: dict[Hashable, pd.Index]
     along: dict[Hashable, Hashable]
     """The dimension of each one-dimensional coordinate."""
@@ -62,8 +64,8 @@ class _Array:
             )
         if source.dtype.kind not in "biuf" or not source.size:
             raise InputError(f"{name} must hold numbers, but {f'holds {source.dtype}' if source.size else 'is empty'}.")
-        labels = {dim: source.get_index(dim) for dim in source.dims}
-        along = {key: each.dims[0] for key, each in source.coords.variables.items() if each.ndim == 1}
+        coords, labels = dict(source.coords.variables), {dim: source.get_index(dim) for dim in source.dims}
+        along = {key: each.dims[0] for key, each in coords.items() if len(each.dims) == 1}
         for dim, index in labels.items():
             if not index.is_unique:
                 raise InputError(f"{name} repeats the label {index[index.duplicated()][0]!r} of {dim!r}.")
@@ -74,7 +76,7 @@ class _Array:
                 f"{name} holds {values.flat[first]} at {_describe(labels, np.array([first])) or 'its only cell'}. "
                 "Counts must be finite and not negative."
             )
-        return cls(name, source, values, labels, along)
+        return cls(name, source, values, coords, labels, along)
 
     def positions(self, dim: Hashable, wanted: pd.Index, owner: "_Array", *, whole: bool) -> Ints:
         """Where each label that `owner` has for `dim` stands here, or -1. Any label that `owner` lacks is an error."""
@@ -180,7 +182,7 @@ def _seed_choices(
             if margin.along.get(dim) in owners:
                 batch, owner = margin.along[dim], owners[margin.along[dim]]
                 order = margin.positions(batch, owner.labels[batch], owner, whole=True)
-                wanted = pd.Index(margin.source.coords[dim].values[order])
+                wanted = pd.Index(margin.coords[dim].values[order])
                 found = labels.get_indexer(wanted)
                 if (found < 0).any():
                     raise _unknown(wanted[found < 0].unique(), dim, margin.name, seed.name, labels)
@@ -196,9 +198,9 @@ def _flatten(margin: _Array, seed: _Array, cells: Mapping[Hashable, int], owners
         axis = _axis_of(dim, seed)
         if axis not in cells:
             raise InputError(f"{margin.name} has totals by {dim!r}, but regions are raked one at a time.")
-        labels = seed.labels[dim] if axis == dim else pd.Index(seed.source.coords[dim].values)
+        labels = seed.labels[dim] if axis == dim else pd.Index(seed.coords[dim].values)
         found = margin.positions(dim, labels, seed, whole=False)
-        if (found < 0).any():
+        if found.min() < 0:
             note(f"{margin.name} does not constrain {axis} {_some(seed.labels[axis][found < 0])}.")
         axes.append(list(cells).index(axis))
         categories.append(found)
@@ -224,7 +226,7 @@ def _coordinates(
     indexes = {}
     for array, allowed in [(seed, set(dims)), *((owner, {dim}) for dim, owner in owners.items())]:
         own_indexes = array.source.xindexes
-        for name, variable in array.source.coords.variables.items():
+        for name, variable in array.coords.items():
             if variable.dims and set(variable.dims) <= allowed and name not in variables:
                 variables[name] = variable.copy(deep=name not in own_indexes)
                 if name in own_indexes:

@@ -139,6 +139,8 @@ def _contradiction(margins: Sequence[Margin], earlier: int, later: int, names: N
     """The largest relative contradiction [R] between two margins. Past rounding, an error unless reconciling."""
     overlap = Overlap.of(margins[earlier], margins[later])
     first, second = overlap.totals(margins[earlier].targets, margins[later].targets)
+    if np.array_equal(first, second):
+        return np.zeros(len(first))
     gaps = overlap.gaps(first, second)
     serious = (gaps > _ROUNDING) | ((gaps > 1e-12) & (np.abs(first - second) >= 0.5))
     if not reconcile and serious.any():

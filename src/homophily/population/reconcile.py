@@ -31,19 +31,12 @@ class Overlap:
     @classmethod
     def of(cls, earlier: Margin, later: Margin) -> "Overlap":
         """Join the totals that share a cell, and take the connected components."""
-        both = (earlier.bins >= 0) & (later.bins >= 0)
-        left, right = earlier.bins[both], later.bins[both] + earlier.size
-        block = np.arange(earlier.size + later.size)
-        while (block[left] != block[right]).any():
-            np.minimum.at(block, left, block[right])
-            np.minimum.at(block, right, block[left])
-        roots = block == np.arange(len(block))
-        block = (np.cumsum(roots) - 1)[block]
-        first, second = block[: earlier.size], block[earlier.size :]
-        first_whole, second_whole = np.ones((2, roots.sum()), bool)
-        first_whole[second[later.bins[(later.bins >= 0) & ~both]]] = False
-        second_whole[first[earlier.bins[(earlier.bins >= 0) & ~both]]] = False
-        return cls(first, second, first_whole, second_whole)
+        from homophily.population.components import link_totals
+
+        totals = earlier.size + later.size
+        block, whole = np.arange(totals), np.ones((2, totals), bool)
+        blocks = link_totals(earlier.bins, later.bins, earlier.size, block, whole)
+        return cls(block[: earlier.size], block[earlier.size :], whole[0, :blocks], whole[1, :blocks])
 
     def totals(self, earlier: Floats, later: Floats) -> tuple[Floats, Floats]:
         """Each block's total [R, N] by either margin's targets."""
