@@ -146,7 +146,9 @@ def test_the_log_linear_fit_matches_both_margins_in_any_blocks(monkeypatch):
     for member in (np.eye(12)[regions], np.eye(2)[groups]):
         assert member.T @ fitted @ member == approx(member.T @ (actual + actual.T) @ member, abs=0.05)
     monkeypatch.setattr(tie_rates, "_BLOCK_CELLS", 100)
-    assert fit()[1].sigmas()["social"].ties == approx(rates.sigmas()["social"].ties)
+    blocks, whole = (each.sigmas(["social", "geographical"]) for each in (fit()[1], rates))
+    for kind in ("social", "geographical"):
+        assert blocks[kind].ties == approx(whole[kind].ties)
 
 
 def test_groups_that_never_share_a_region_give_no_social_value():

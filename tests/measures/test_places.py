@@ -194,6 +194,24 @@ def test_a_large_table_needs_no_dense_pairs():
     assert peak < 100e6
 
 
+@pytest.mark.parametrize(
+    ("function", "options"),
+    [
+        (hp.segregation, {"divergence": ["kl", "tv", "jeffreys", "wasserstein"], "order": ["a", "b", "c"]}),
+        (hp.indices, {"order": ["c", "a", "b"]}),
+        (hp.mixing, {}),
+    ],
+)
+def test_tables_measured_side_by_side_give_what_each_does_alone(function, options):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.poisson(rng.gamma(0.5, 30, (60, 3))) + np.array([1, 1, 0]), columns=["a", "b", "c"])
+    frame = frame.assign(tract=range(60), city=np.repeat(range(8), [4, 9, 1, 7, 15, 5, 13, 6]))
+    frame.loc[frame.city.isin([0, 5]), "c"] = 0
+    options = {"region": "tract", "counts": ["a", "b", "c"], **options}
+    alone = pd.concat([function(part, **options) for _, part in frame.groupby("city")], ignore_index=True)
+    pd.testing.assert_frame_equal(function(frame, by="city", **options).drop(columns="city"), alone, atol=1e-12)
+
+
 @pytest.mark.parametrize("last", ["z", "a-long-new-name", "R7", " r7", "r7", "Total"])
 def test_the_shortcut_for_large_tables_changes_nothing(last):
     counts = np.random.default_rng(0).poisson(3, (MANY_ROWS + 1, 3))

@@ -8,20 +8,9 @@ import numpy as np
 import pandas as pd
 
 from homophily.api._measures import networks
+from homophily.api._measures.batches import batched_blocks
 from homophily.api._measures.divergences import ranks
-from homophily.api._measures.results import (
-    Block,
-    Column,
-    Request,
-    assemble,
-    blocks_of,
-    chosen_kinds,
-    described,
-    make_plan,
-    numbers,
-    refusing_undefined,
-    texts,
-)
+from homophily.api._measures.results import Block, Column, Request, assemble, described, make_plan, numbers, texts
 from homophily.api._measures.selection import Names, Needs, Selection, Subject
 from homophily.api._measures.subjects import subjects
 from homophily.data.network import Network
@@ -83,9 +72,7 @@ def indices(
     wanted = _Wanted(_known(as_names(index)), order, atkinson)
     blocks: list[Block] = []
     if as_names(selection.group) or not as_names(numeric):
-        for subject in refusing_undefined(subjects(source, selection, Needs(direction=True)), selection):
-            for unit, request in wanted.requests(subject):
-                blocks += blocks_of(unit, request, chosen_kinds(subject, selection), plan)
+        blocks += batched_blocks(subjects(source, selection, Needs(direction=True)), wanted.requests, selection, plan)
     if as_names(numeric):
         blocks += _numeric_blocks(source, as_names(numeric), selection, plan)
     if not blocks:
@@ -109,7 +96,7 @@ class _Wanted:
     order: Sequence[Any] | None
     atkinson: float
 
-    def requests(self, subject: Subject) -> Iterator[tuple[Subject, Request]]:
+    def requests(self, subject: Subject) -> Iterator[Request]:
         source = subject.source
         observed = isinstance(source, Observed)
         of_ties: list[Kind] = ["total"] if observed else ["total", "social", "geographical"]
@@ -118,12 +105,12 @@ class _Wanted:
         places = [each for each in catalogue.PLACES if self._includes(each, subject, context)]
         odds = [each for each in ties if each.name == "odds_ratio" and observed]
         if rest := [each for each in ties if each not in odds]:
-            yield subject, _request(subject, rest, context, of_ties, lambda sigma: sigma)
+            yield _request(subject, rest, context, of_ties, lambda sigma: sigma)
         if odds and isinstance(source, Observed):
-            simple = replace(subject, source=source.distinct_pairs())
-            yield simple, _request(subject, odds, context, of_ties, lambda sigma: sigma)
+            request = _request(subject, odds, context, of_ties, lambda sigma: sigma)
+            yield replace(request, source=source.distinct_pairs())
         if places:
-            yield subject, _request(subject, places, context, ["residential"], _of_residents)
+            yield _request(subject, places, context, ["residential"], _of_residents)
 
     def _rising(self, subject: Subject) -> Any:
         if subject.undefined or (self.order is None and "rank_order_H" not in self.names):

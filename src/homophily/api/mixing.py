@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from homophily.api._measures.results import Column, Request, make_plan, stacked, tabulate
+from homophily.api._measures.batches import batched_blocks
+from homophily.api._measures.results import Column, Request, assemble, make_plan, stacked
 from homophily.api._measures.selection import Needs, Selection, Subject
 from homophily.api._measures.subjects import subjects
 from homophily.measures.sigma import Sigma, quotient
@@ -44,7 +45,8 @@ def mixing(source: Any, *, draws: int = 0, rng: Seed = None, **data: Any) -> pd.
         intervals such as `probability_low` and `probability_high`.
     """
     selection = Selection(**data)
-    return tabulate(subjects(source, selection, Needs(direction=True)), _request, selection, make_plan(draws, rng))
+    units = subjects(source, selection, Needs(direction=True))
+    return assemble(batched_blocks(units, lambda unit: [_request(unit)], selection, make_plan(draws, rng)))
 
 
 def _request(subject: Subject) -> Request:

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from homophily.api._measures.batches import batched_blocks
 from homophily.api._measures.divergences import Divergences
-from homophily.api._measures.results import Column, Request, make_plan, tabulate
+from homophily.api._measures.results import Column, Request, assemble, make_plan
 from homophily.api._measures.selection import Names, Needs, Selection, Subject
 from homophily.api._measures.subjects import subjects
 from homophily.measures.divergence import Index
@@ -127,7 +128,7 @@ def segregation(
 
         return Variant.named(distribution, space, null).tabulate(source, selection, divergences, normalise, plan)
     units = subjects(source, selection, Needs(chance=True))
-    return tabulate(units, lambda subject: index_request(subject, divergences, normalise), selection, plan)
+    return assemble(batched_blocks(units, lambda unit: [index_request(unit, divergences, normalise)], selection, plan))
 
 
 def index_request(subject: Subject, divergences: Divergences, normalise: bool) -> Request:

@@ -12,7 +12,7 @@ from homophily.support.arrays import Floats
 
 NEGLIGIBLE = 1e-13
 """A normaliser or share below this is rounding error."""
-_CACHED_CELLS, _LEAST_REGIONS = 2**16, 4096
+_CACHED_CELLS, _LEAST_REGIONS = 2**15, 4096
 """Regions are taken in runs that stay in the processor's cache, yet are long enough for fast loops."""
 
 

@@ -34,17 +34,24 @@ class Generator:
 
 
 def _kl(x: Floats) -> Floats:
-    values = np.log(x + _TINY)
+    spare = x + _TINY
+    values = np.log(spare)
     values *= x
-    values -= x - 1
-    return np.abs(values)  # Rounding can leave a value just below 0.
+    values -= np.subtract(x, 1, out=spare)
+    return np.abs(values, out=values)  # Rounding can leave a value just below 0.
+
+
+def _tv(x: Floats) -> Floats:
+    values = x - 1
+    values *= 0.5
+    return np.abs(values, out=values)
 
 
 GENERATORS = {
     generator.name: generator
     for generator in (
         Generator("kl", _kl),
-        Generator("tv", lambda x: np.abs(x - 1) / 2),
+        Generator("tv", _tv),
         Generator("chi2", lambda x: (x - 1) ** 2),
         Generator("hellinger", lambda x: (np.sqrt(x) - 1) ** 2 / 2),
         Generator("jeffreys", lambda x: (x - 1) * np.log(x)),

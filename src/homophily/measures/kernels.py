@@ -11,7 +11,8 @@ from scipy.spatial.distance import cdist
 
 from homophily.measures.fixed_point import fixed_point
 from homophily.measures.sigma import Ambiphilous, Sigma, quotient
-from homophily.support.arrays import Floats, Ints
+from homophily.support.arrays import Bools, Floats, Ints
+from homophily.support.compiled import in_threads
 from homophily.support.errors import InputError
 
 MAX_PAIRS = 5e9
@@ -30,14 +31,14 @@ class Weights(Protocol):
 
 @dataclass(frozen=True)
 class Shape:
-    """A weight as a function of squared distance in bandwidths, and the distance beyond which it is 0."""
+    """A weight as a function of squared distance in bandwidths, which it may overwrite, and where it ends."""
 
     weight: Callable[[Floats], Floats]
     reach: float
 
 
 SHAPES = {
-    "gaussian": Shape(lambda squared: np.exp(-0.5 * squared), 4.0),
+    "gaussian": Shape(lambda squared: np.exp(np.multiply(squared, -0.5, out=squared), out=squared), 4.0),
     "exponential": Shape(lambda squared: np.exp(-np.sqrt(squared)), 8.0),
     "biweight": Shape(lambda squared: (1 - squared) ** 2, 1.0),
 }
@@ -52,50 +53,54 @@ class DistanceWeights:
 
     def __init__(self, points: Floats, shape: Shape, bandwidth: float) -> None:
         self._shape = shape
-        clustering = cKDTree(points, leafsize=_LEAF)
-        self._order = clustering.indices
+        tree = cKDTree(points, leafsize=_LEAF)
+        self._order, self._clusters = tree.indices, list(_leaves(tree.tree))
         self._points = points[self._order] / bandwidth
-        self._tree = cKDTree(self._points, leafsize=_LEAF)
-        self._clusters = list(_leaves(clustering.tree))
-        sample = self._points[:: max(1, len(points) // 200)]
-        pairs = self._tree.query_ball_point(sample, shape.reach, return_length=True).mean() * len(points) / 2
+        sample = points[self._order[:: max(1, len(points) // 200)]]
+        pairs = tree.query_ball_point(sample, shape.reach * bandwidth, return_length=True).mean() * len(points) / 2
         if pairs > MAX_PAIRS:
             raise InputError(
                 f"A bandwidth of {bandwidth:g} km joins about {pairs:.1e} pairs of regions, and the limit is "
                 f"{MAX_PAIRS:.0e}. Use a narrower one, the biweight kernel, or larger regions."
             )
-        self._kept: list[tuple[Ints, Floats]] = []
-        room = _KEPT_WEIGHTS
-        for cluster in self._clusters:
-            block = self._block(cluster)
-            if (room := room - block[1].size) < 0:
-                break
-            self._kept.append(block)
+        self._near = list(_within_reach(self._points, self._clusters, shape.reach))
+        sizes = [len(near) * (own.stop - own.start) for near, own in zip(self._near, self._clusters, strict=True)]
+        self._kept = in_threads(self._block, range(np.searchsorted(np.cumsum(sizes), _KEPT_WEIGHTS, side="right")))
 
     def __matmul__(self, values: Floats) -> Floats:
         ordered = values[self._order]
         product = np.zeros_like(ordered)
-        for number, cluster in enumerate(self._clusters):
-            near, weights = self._kept[number] if number < len(self._kept) else self._block(cluster)
+        for number, (cluster, near) in enumerate(zip(self._clusters, self._near, strict=True)):
+            weights = self._kept[number] if number < len(self._kept) else self._block(number)
             own = cluster.stop - cluster.start
-            product[cluster] += weights.T @ ordered[near]
+            product[cluster] += weights.T @ ordered.take(near, axis=0)
             product[near[own:]] += weights[own:] @ ordered[cluster]
         ordered[self._order] = product
         return ordered
 
-    def _block(self, cluster: slice) -> tuple[Ints, Floats]:
-        """The cluster's own regions and the later ones within reach, and their weights [near, cluster]."""
-        lowest, highest = self._points[cluster].min(0), self._points[cluster].max(0)
-        centre, half, reach = (lowest + highest) / 2, (highest - lowest) / 2, self._shape.reach
-        found = np.array(self._tree.query_ball_point(centre, np.linalg.norm(half) + reach, return_sorted=False))
-        later = found[found >= cluster.stop]
-        outside = np.maximum(np.abs(self._points[later] - centre) - half, 0.0)
-        near = np.concatenate([np.arange(cluster.start, cluster.stop), later[(outside**2).sum(1) <= reach**2]])
-        squared = cdist(self._points[near], self._points[cluster], "sqeuclidean")
-        inside = squared < reach**2
-        weights = self._shape.weight(np.minimum(squared, reach**2, out=squared))
+    def _block(self, number: int) -> Floats:
+        """The weights [near, cluster] of one cluster."""
+        squared = cdist(self._points[self._near[number]], self._points[self._clusters[number]], "sqeuclidean")
+        inside = squared < self._shape.reach**2
+        weights = self._shape.weight(np.minimum(squared, self._shape.reach**2, out=squared))
         weights *= inside
-        return near, weights
+        return weights
+
+
+def _within_reach(points: Floats, clusters: list[slice], reach: float) -> Iterator[Ints]:
+    """For each cluster, its own regions and the later ones that are within reach of its bounding box."""
+    starts, by_axis = [cluster.start for cluster in clusters], np.ascontiguousarray(points.T)
+    lowest, highest = (end.reduceat(by_axis, starts, axis=1) for end in (np.minimum, np.maximum))
+
+    def reached(number: int, low: Floats, high: Floats) -> Bools:
+        gaps = np.maximum(np.maximum(low - highest[:, number, None], lowest[:, number, None] - high), 0.0)
+        return (gaps * gaps).sum(0) <= reach**2
+
+    for number in range(len(clusters)):
+        later = number + np.flatnonzero(reached(number, lowest[:, number:], highest[:, number:]))
+        candidates = np.concatenate([np.arange(clusters[other].start, clusters[other].stop) for other in later])
+        spots = by_axis.take(candidates, axis=1)
+        yield candidates[reached(number, spots, spots)]
 
 
 def _leaves(node: Any) -> Iterator[slice]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -20,10 +20,12 @@ if TYPE_CHECKING:
     from homophily.measures.tie_rates import RegionPairs
 
 _CHUNK = 2**16
-_FROM_RATES = ("social", "geographical")
+_FROM_RATES: tuple[Kind, ...] = ("social", "geographical")
 _MANY_TIES = 200_000
 _CHANCE_WORK = 10_000_000
 """Unless draws are asked for, `chance` averages as many shuffles as take about this many steps, from 5 to 200."""
+_WORTH_THREADS = 100_000
+"""A draw of fewer steps is mostly Python, and threads would only wait for each other."""
 
 
 @dataclass
@@ -46,7 +48,7 @@ class Observed(Source):
 
     def sigma(self, kind: Kind) -> Sigma:
         if kind not in self._sigmas:
-            self._sigmas |= self._build([kind], self.groups)
+            self._sigmas |= self._build(_FROM_RATES if kind in _FROM_RATES else [kind], self.groups)
         return self._sigmas[kind]
 
     def headcount(self) -> float:
@@ -88,11 +90,14 @@ class Observed(Source):
         def resampled(_: int, generator: np.random.Generator) -> Floats:
             return np.array([of(kinds, self.groups, generator)])
 
+        repeat = partial(replicate, batch=1, threaded=self._work > _WORTH_THREADS)
         if plan.draws:
-            draws = replicate(resampled, plan.draws, 1, plan.generator, plan.advance)
-            null = replicate(shuffled, plan.null_draws, 1, plan.generator, plan.advance)
+            draws = repeat(resampled, plan.draws, generator=plan.generator, advance=plan.advance)
+            null = repeat(shuffled, plan.null_draws, generator=plan.generator, advance=plan.advance)
             return {kind: Measured(estimates[kind], draws[:, at], null[:, at]) for at, kind in enumerate(kinds)}
-        null = replicate(shuffled, self._affordable_shuffles(), 1, np.random.default_rng(0), unreported)
+        overhead = 10_000 if self.regions is None else 100_000
+        shuffles = int(np.clip(_CHANCE_WORK // (overhead + self._work), 5, 200))
+        null = repeat(shuffled, shuffles, generator=np.random.default_rng(0), advance=unreported)
         return {kind: Measured(estimates[kind], null=null[:, at]) for at, kind in enumerate(kinds)}
 
     def distinct_pairs(self) -> "Observed":
@@ -125,7 +130,8 @@ class Observed(Source):
             weights = sample_weights(pairs.first, pairs.second, pairs.weights, copies, resampling)
             if weights is None or not weights.any():
                 raise ConvergenceError("no tie is left to fit")
-            sigmas |= ShrunkRates(pairs, groups, np.ones(len(groups)) if copies is None else copies, weights).sigmas()
+            rates = ShrunkRates(pairs, groups, np.ones(len(groups)) if copies is None else copies, weights)
+            sigmas |= rates.sigmas(kinds)
         return sigmas
 
     def _counts(self, groups: Ints, copies: Floats | None) -> Floats:
@@ -166,11 +172,11 @@ class Observed(Source):
         shuffled[np.argsort(self.regions, kind="stable")] = self.groups[order]
         return shuffled
 
-    def _affordable_shuffles(self) -> int:
+    @cached_property
+    def _work(self) -> int:
+        """About how many steps of array work one draw takes."""
         pairs = 1 if self.regions is None else 10 * len(self._pairs.near)
-        fixed = 10_000 if self.regions is None else 100_000
-        work = fixed + len(self.edges) + 10 * len(self.groups) + (pairs + 10 * self.shape[0]) * self.shape[1] ** 2
-        return int(np.clip(_CHANCE_WORK // work, 5, 200))
+        return len(self.edges) + 10 * len(self.groups) + (pairs + 10 * self.shape[0]) * self.shape[1] ** 2
 
     def _shuffled_in_the_limit(self) -> Sigma:
         """What shuffling gives in a large network without regions, at a cost that does not grow with the ties.

@@ -96,11 +96,15 @@ def _variances(sigma: Sigma) -> Floats:
 
 def _mean_gaps(sigma: Sigma) -> Floats:
     """Half the mean absolute difference of each group's share between two people's regions, by sorting."""
-    shares = np.ascontiguousarray(_met(sigma).swapaxes(-1, -2))
-    order = np.argsort(shares, axis=-1)
-    weights = np.take_along_axis(sigma.row_weights.swapaxes(-1, -2).astype(float), order, axis=-1)
+    shares = _met(sigma).swapaxes(-1, -2)
+    groups, regions = shares.shape[-2:]
+    shares = np.ascontiguousarray(shares[..., :1, :] if groups == 2 else shares)  # Two groups have the same gaps.
+    sizes = np.broadcast_to(sigma.row_weights[..., 0], (*shares.shape[:-2], regions)).astype(float)
+    starts = np.arange(0, sizes.size, regions).reshape(*shares.shape[:-2], 1, 1)
+    weights = sizes.take(np.argsort(shares, axis=-1) + starts)
     below_less_above = 2 * np.cumsum(weights, axis=-1) - weights - weights.sum(-1, keepdims=True)
-    return (weights * np.take_along_axis(shares, order, axis=-1) * below_less_above).sum(-1)
+    gaps = (weights * np.sort(shares, axis=-1) * below_less_above).sum(-1)
+    return gaps.repeat(2, axis=-1) if groups == 2 else gaps
 
 
 def _overlap(sigma: Sigma, shape: float) -> Floats:

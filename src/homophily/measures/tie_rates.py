@@ -4,7 +4,7 @@ Both need the rate of ties for every pair of (region, group) cells, and most suc
 raw rates are shrunk toward a log-linear fit, rate = theta(region pair) x omega(group pair).
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -12,10 +12,11 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from homophily.data.coding import sum_by
 from homophily.measures.counterfactuals import ambiphilous, evenly_spread, from_ends
 from homophily.measures.fixed_point import fixed_point
 from homophily.measures.sigma import Kind, Sigma, quotient
-from homophily.support.arrays import Floats, Ints
+from homophily.support.arrays import Bools, Floats, Ints
 
 _BLOCK_CELLS = 2**21
 _PRIOR_TIES = 0.01
@@ -44,6 +45,12 @@ class _Block:
     ties: slice
     pairs: slice
     pair_of_tie: Ints
+    inside: Ints
+    """Which of its pairs join a region to itself."""
+    by_near: sparse.csc_array
+    """[regions, pairs] 1 at each pair's first region."""
+    by_far: sparse.csc_array
+    """The same for its second."""
 
 
 class RegionPairs:
@@ -62,10 +69,21 @@ class RegionPairs:
         for ties in _runs(region_starts, max(1, _BLOCK_CELLS // shape[1] ** 2)):
             joined = regions[self.first[ties]].astype(np.int64) * shape[0] + regions[self.second[ties]]
             distinct, pair_of_tie = np.unique(joined, return_inverse=True)
-            self.blocks.append(_Block(ties, slice(done, done + len(distinct)), pair_of_tie.astype(np.int32)))
+            own, (near, far) = slice(done, done + len(distinct)), np.divmod(distinct, shape[0])
+            ends = (_indicator(side, shape[0]) for side in (near, far))
+            self.blocks.append(_Block(ties, own, pair_of_tie.astype(np.int32), np.flatnonzero(near == far), *ends))
             codes.append(distinct)
             done += len(distinct)
         self.near, self.far = np.divmod(np.concatenate(codes), shape[0])
+
+
+def _indicator(rows: Ints, size: int) -> sparse.csc_array:
+    starts = np.arange(len(rows) + 1, dtype=np.int32)
+    return sparse.csc_array((np.broadcast_to(1.0, len(rows)), rows.astype(np.int32), starts), (size, len(rows)))
+
+
+def _summed(indicator: sparse.csc_array, tables: Floats) -> Floats:
+    return (indicator @ tables.reshape(len(tables), -1)).reshape(-1, *tables.shape[1:])
 
 
 def _runs(starts: Ints, length: int) -> Iterator[slice]:
@@ -91,14 +109,17 @@ class ShrunkRates:
         self._self_pairs = np.bincount(cell, copies**2, size).reshape(pairs.shape)
         # A sum of weights varies like a count of ties of this weight, whatever unit the weights are in.
         self._unit = float(tie_weights @ tie_weights / tie_weights.sum())
-        self._volumes: Floats = np.concatenate(
-            [np.bincount(block.pair_of_tie, tie_weights[block.ties]) for block in pairs.blocks]
-        )
-        self._theta, self._omega = self._log_linear_fit()
+        self._latest: tuple[_Block, Floats] | None = None
+        volumes, by_groups = [], np.zeros((pairs.shape[1], pairs.shape[1]))
+        for tallied in map(self._tally, pairs.blocks):
+            volumes.append(np.einsum("pab->p", tallied))
+            by_groups += np.einsum("pab->ab", tallied)
+        self._volumes: Floats = np.concatenate(volumes)
+        self._theta, self._omega = self._log_linear_fit(by_groups)
         self._dispersion = self._estimate_dispersion()
 
-    def sigmas(self) -> dict[Kind, Sigma]:
-        """The sigmas of M_HB and M_AB."""
+    def sigmas(self, kinds: Collection[Kind]) -> dict[Kind, Sigma]:
+        """The sigmas of M_HB (`social`) and M_AB (`geographical`), as far as they are among the `kinds`."""
         pairs, people = self._pairs, self._counts / self._counts.sum()
         sizes, shares = people.sum(1), people.sum(0)
         reached = np.zeros((pairs.shape[0], pairs.shape[1], pairs.shape[1]))
@@ -106,33 +127,31 @@ class ShrunkRates:
         for block in pairs.blocks:
             near, far, rates = pairs.near[block.pairs], pairs.far[block.pairs], self._rates(block)
             # Seen from both ends, a region's pair with itself comes twice.
-            rates[near == far] /= 2
-            average = rates.reshape(len(rates), -1) @ np.outer(shares, shares).ravel()
-            to_self += 2 * average[near == far] @ self._self_pairs[near[near == far]].sum(1) / self._counts.sum() ** 2
-            for ego, alter, seen in ((near, far, rates), (far, near, rates.swapaxes(1, 2))):
-                gather = sparse.csc_array((sizes[alter], ego, np.arange(len(ego) + 1)), (pairs.shape[0], len(ego)))
-                reached += (gather @ seen.reshape(len(ego), -1)).reshape(reached.shape)
-                gather.data = average
-                contacts += gather @ people[alter]
-        even = evenly_spread(people)
-        return {
-            "social": from_ends(even[..., None] * reached * shares, even),
-            "geographical": ambiphilous(people, contacts, to_self),
-        }
+            rates[block.inside] /= 2
+            if "social" in kinds:
+                reached += _summed(block.by_near, rates * sizes[far, None, None])
+                reached += _summed(block.by_far, rates * sizes[near, None, None]).swapaxes(1, 2)
+            if "geographical" in kinds:
+                average = rates.reshape(len(rates), -1) @ np.outer(shares, shares).reshape(-1, 1)
+                contacts += block.by_near @ (average * people[far]) + block.by_far @ (average * people[near])
+                to_self += 2 * average[block.inside, 0] @ self._self_pairs[near[block.inside]].sum(1)
+        sigmas: dict[Kind, Sigma] = {}
+        if "social" in kinds:
+            even = evenly_spread(people)
+            sigmas["social"] = from_ends(even[..., None] * reached * shares, even)
+        if "geographical" in kinds:
+            sigmas["geographical"] = ambiphilous(people, contacts, to_self / self._counts.sum() ** 2)
+        return sigmas
 
-    def _log_linear_fit(self) -> tuple[Floats, Floats]:
+    def _log_linear_fit(self, observed: Floats) -> tuple[Floats, Floats]:
         """The Poisson fit that matches the ties of every region pair, and of every group pair."""
         pairs, size = self._pairs, self._pairs.shape[1]
         near, far = (np.ascontiguousarray(self._counts.T).take(ends, axis=1) for ends in (pairs.near, pairs.far))
         inside = np.flatnonzero(pairs.near == pairs.far)
         far[:, inside] /= 2
         self_pairs = self._self_pairs[pairs.near[inside]] / 2
-        observed = np.zeros(size * size)
-        for block in pairs.blocks:
-            first, second = self._groups_of(block)
-            observed += np.bincount(first * size + second, self._weights[block.ties], size * size)
         prior = _PRIOR_TIES * self._unit
-        target = _both_ways(observed.reshape(size, size)) + prior
+        target = _both_ways(observed) + prior
 
         def theta_of(omega: Floats) -> Floats:
             exposure = np.einsum("ap,ap->p", omega @ near, far)
@@ -143,7 +162,7 @@ class ShrunkRates:
             theta = theta_of(np.exp(log_omega).reshape(size, size))
             exposure = np.maximum((near * theta) @ far.T - np.diag(theta[inside] @ self_pairs), 0.0)
             updated = np.log(target / (_both_ways(exposure) + prior))
-            return (updated - np.average(updated, weights=target)).ravel()
+            return (updated - np.vdot(updated, target) / target.sum()).ravel()
 
         log_omega = fixed_point(rescale, np.zeros(size * size), 1e-8, "the log-linear fit of the ties")
         omega = np.exp(log_omega).reshape(size, size)
@@ -169,28 +188,36 @@ class ShrunkRates:
             return rates
         observed, fitted = self._observed_and_fitted(block)
         lift = (self._unit + self._dispersion * observed) / (self._unit + self._dispersion * fitted)
-        inside = self._pairs.near[block.pairs] == self._pairs.far[block.pairs]
-        lift[inside] = np.triu(lift[inside]) + np.triu(lift[inside], 1).swapaxes(1, 2)
+        lift[block.inside] = _both_ways(lift[block.inside] * _upper(len(self._omega)))
         return rates * lift
 
     def _observed_and_fitted(self, block: _Block) -> tuple[Floats, Floats]:
         """Ties by [pairs, groups, groups]. Inside a region, a group pair's ties are all in the upper triangle."""
         near, far, size = self._pairs.near[block.pairs], self._pairs.far[block.pairs], self._pairs.shape[1]
-        first, second = self._groups_of(block)
-        cells = (block.pair_of_tie.astype(np.intp) * size + first) * size + second
-        tallied = np.bincount(cells, self._weights[block.ties], len(near) * size**2)
-        observed = tallied.astype(float, copy=False).reshape(-1, size, size)
+        observed, inside = self._tally(block).copy(), block.inside
         possible = np.einsum("pa,pb->pab", self._counts[near], self._counts[far])
-        inside = near == far
         possible[inside] = (possible[inside] - self._self_pairs[near[inside], :, None] * np.eye(size)) / 2
         for table in (observed, possible):
-            table[inside] = np.triu(_both_ways(table[inside]))
+            table[inside] = _both_ways(table[inside]) * _upper(size)
         return observed, possible * self._theta[block.pairs, None, None] * self._omega
 
-    def _groups_of(self, block: _Block) -> tuple[Ints, Ints]:
-        return self._groups.take(self._pairs.first[block.ties]), self._groups.take(self._pairs.second[block.ties])
+    def _tally(self, block: _Block) -> Floats:
+        """Ties by [pairs, groups, groups]. The latest are kept, so a network of one block is tallied once."""
+        if self._latest is None or self._latest[0] is not block:
+            pairs, size = self._pairs, self._pairs.shape[1]
+            first, second = (self._groups.take(ends[block.ties]) for ends in (pairs.first, pairs.second))
+            cells = (block.pair_of_tie.astype(np.intp) * size + first) * size + second
+            tallied = sum_by(cells, self._weights[block.ties], (block.pairs.stop - block.pairs.start) * size**2)
+            self._latest = block, tallied.reshape(-1, size, size)
+        return self._latest[1]
+
+
+def _upper(size: int) -> Bools:
+    return np.arange(size)[:, None] <= np.arange(size)
 
 
 def _both_ways(table: Floats) -> Floats:
     """Totals by unordered group pair, at both of its places in [..., groups, groups]."""
-    return table + table.swapaxes(-1, -2) * (1 - np.eye(table.shape[-1]))
+    both = table + table.swapaxes(-1, -2)
+    np.einsum("...aa->...a", both)[...] /= 2
+    return both

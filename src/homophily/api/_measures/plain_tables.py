@@ -4,6 +4,7 @@ Spelling out and sorting the regions' ids takes several times as long as the ind
 that the full reader might merge, drop or refuse is left to it.
 """
 
+import math
 import string
 from collections.abc import Sequence
 
@@ -33,9 +34,10 @@ def plain_counts(table: Table, region: str, counts: Sequence[str]) -> Floats | N
         return None
     values = np.stack([column.to_numpy() for column in columns], dtype=float)
     sums = values.sum(1)
-    if not (np.isfinite(sums).all() and sums.min() > 0 and values.min() >= 0):
+    whole = float(sums.sum())
+    if not (math.isfinite(whole) and sums.min() > 0 and values.min() >= 0):
         return None
-    may_hold_a_total = np.isclose(2 * sums.max(), sums.sum()) or values.max(1).sum() > 0.4 * sums.sum()
+    may_hold_a_total = math.isclose(2 * sums.max(), whole, rel_tol=1e-5) or values.max(1).sum() > 0.4 * whole
     if may_hold_a_total or not _plainly_distinct(table.frame[region]):
         return None
     refuse_total_level(table.name, "the columns of counts", np.array(counts, dtype=object), sums[None])
@@ -52,10 +54,11 @@ def _plainly_distinct(ids: pd.Series) -> bool:
     text = text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
     if text.null_count or text.type not in (pa.string(), pa.large_string()):
         return False
-    shortest, longest = pc.min_max(pc.binary_length(text)).as_py().values()
+    lengths = pc.binary_length(text).to_numpy()
+    shortest, longest = int(lengths.min()), int(lengths.max())
     if not 0 < shortest <= longest <= _LONGEST_ID:
         return False
-    if pc.all(pc.ascii_is_decimal(text)).as_py():
+    if _all_digits(text):
         if shortest == longest and pc.all(pc.less(text[:-1], text[1:])).as_py():
             return True
     else:
@@ -64,6 +67,12 @@ def _plainly_distinct(ids: pd.Series) -> bool:
         if letters.translate(None, _PLAIN) or any(word[:1] in letters and word in letters for word in _TOTAL_WORDS):
             return False
     return _distinct(_hashes(text, longest))
+
+
+def _all_digits(text: pa.Array) -> bool:
+    """Of the whole buffer at once, which in a slice of a longer column may hold more than these ids."""
+    letters = np.frombuffer(text.buffers()[2], np.uint8)
+    return bool(ord("0") <= letters.min() and letters.max() <= ord("9"))
 
 
 def _hashes(text: pa.Array, longest: int) -> np.ndarray:

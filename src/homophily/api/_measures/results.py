@@ -15,7 +15,7 @@ from homophily.data.population import as_names
 from homophily.measures.divergence import Index
 from homophily.measures.resampling import Measured
 from homophily.measures.sigma import KINDS, Kind
-from homophily.measures.sources import Places, Plan, Statistic
+from homophily.measures.sources import Places, Plan, Source, Statistic
 from homophily.support.arrays import Floats, Seed
 from homophily.support.errors import InputError, UndefinedError
 from homophily.support.feedback import progress
@@ -55,6 +55,8 @@ class Request:
     notes: Any = ""
     uncertain: bool = True
     """Whether the statistic can be taken of draws."""
+    source: Source | None = None
+    """The data, if they are not the subject's own."""
 
 
 def stacked(*columns: Floats) -> Floats:
@@ -99,7 +101,7 @@ def chosen_kinds(subject: Subject, selection: Selection) -> list[Kind]:
 
 def measure(subject: Subject, request: Request, kinds: Sequence[Kind], plan: Plan) -> dict[Kind, Measured | str]:
     """The statistic for each kind, or the reason why it has none."""
-    source = subject.source
+    source = request.source or subject.source
     reasons = {kind: subject.undefined or source.why_unidentified(kind) for kind in kinds if kind in request.kinds}
     wanted = [kind for kind, reason in reasons.items() if not reason]
     results: dict[Kind, Measured] = {}
@@ -171,11 +173,11 @@ def described(key: Mapping[str, Any], named: Block, values: Block, facts: Mappin
 
 
 def numbers(result: Measured, columns: Sequence[Column]) -> Block:
-    """The estimates [rows, columns], and whatever their draws allow to be said about them."""
+    """The estimates [..., rows, columns], and whatever their draws allow to be said about them."""
     values: Block = {}
     for at, column in enumerate(columns):
-        values[column.name] = result.estimate[:, at]
-        if not column.interval:
+        values[column.name] = result.estimate[..., at]
+        if not column.interval or (result.draws is None and result.null is None):
             continue
         one, prefix = result.column(at), f"{column.name}_" if at else ""
         if one.draws is not None:
@@ -198,18 +200,15 @@ def assemble(blocks: Sequence[Block]) -> pd.DataFrame:
     lengths = [
         max((len(value) for value in block.values() if isinstance(value, np.ndarray)), default=1) for block in blocks
     ]
-
-    def column(name: str) -> np.ndarray:
-        values = (block.get(name, np.nan) for block in blocks)
-        return np.concatenate([_filled(value, length) for value, length in zip(values, lengths, strict=True)])
-
-    return pd.DataFrame({name: column(name) for name in names}, copy=False)
+    columns = {name: _column([block.get(name, np.nan) for block in blocks], lengths) for name in names}
+    return pd.DataFrame(columns, copy=False)
 
 
-def _filled(value: Any, length: int) -> np.ndarray:
-    if isinstance(value, np.ndarray):
-        return value
-    return np.array([value], dtype=object if isinstance(value, str) else None).repeat(length)
+def _column(values: Sequence[Any], lengths: Sequence[int]) -> np.ndarray:
+    if len(kinds := set(map(type, values))) == 1 and np.ndarray not in kinds:
+        return np.array(values, dtype=object if isinstance(values[0], str) else None).repeat(lengths)
+    pieces = zip(values, lengths, strict=True)
+    return np.concatenate([value if isinstance(value, np.ndarray) else _column([value], [n]) for value, n in pieces])
 
 
 def texts(values: Iterable[Any]) -> np.ndarray:
