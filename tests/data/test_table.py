@@ -205,7 +205,7 @@ def test_census_exports_take_the_quick_reader_and_give_the_slow_ones_cells(share
             quick = formats.read_sheet(file, header=True)
         with monkeypatch.context() as patch:
             split = formats.split_cells
-            patch.setattr(formats, "split_cells", lambda *given, quick, split=split: split(*given, quick=False))
+            patch.setattr(formats, "split_cells", lambda *given, split=split, **_: split(*given, quick=False))
             assert quick.cells.equals(formats.read_sheet(file, header=True).cells)
 
 

@@ -27,7 +27,7 @@ def read_census(source: Source, *, long: bool = False) -> pd.DataFrame:
         `region`, `name` and a column per estimate; or, if `long`, the columns `region`, `name`, `column`, `label`,
         `estimate` and `margin_of_error`.
     """
-    joined = JoinedTables.of(*open_tables(source, "census table"), None)
+    joined = JoinedTables.of(*open_tables(source, "census table", margins=long), None)
     present = joined.columns
     columns = [column for column in present if ESTIMATE.fullmatch(column)]
     if not columns:
@@ -36,14 +36,16 @@ def read_census(source: Source, *, long: bool = False) -> pd.DataFrame:
             f"Its columns are {listing(present, 10)}."
         )
     places = pd.DataFrame({"region": joined.regions, "name": joined.text("NAME")})
-    estimates = np.column_stack([joined.numbers(column) for column in columns])
+    estimates = joined.numbers(columns).T
     if not long:
-        return pd.concat([places, pd.DataFrame(estimates, columns=columns)], axis=1)
+        return pd.concat([places, pd.DataFrame(estimates, columns=columns, copy=False)], axis=1)
     errors = [column[:-1] + "M" if column.endswith("E") else "" for column in columns]
-    margins = [joined.numbers(error) if error in present else np.full(len(places), np.nan) for error in errors]
+    given = [at for at, error in enumerate(errors) if error in present]
+    margins = np.full(estimates.shape, np.nan)
+    margins[:, given] = joined.numbers([errors[at] for at in given]).T
     legend = pd.DataFrame({"column": columns, "label": [joined.label(column).strip(" !") for column in columns]})
     rows = places.astype("category").merge(legend.astype("category"), how="cross")
-    return rows.assign(estimate=estimates.ravel(), margin_of_error=np.column_stack(margins).ravel())
+    return rows.assign(estimate=estimates.ravel(), margin_of_error=margins.ravel())
 
 
 def recode(

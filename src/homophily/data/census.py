@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -10,49 +11,76 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from homophily.data.census_exports import PREFIX
 from homophily.data.files import find_files, is_path, source_name
-from homophily.data.formats import Sheet, read_sheet
+from homophily.data.formats import read_sheet
 from homophily.data.ids import match_ids, unique_ids
 from homophily.data.labels import as_text
+from homophily.data.layout import column_key
+from homophily.data.numerals import parse_digits
 from homophily.data.recipes import Recipe
+from homophily.data.sheet import Sheet
 from homophily.data.table import Source, Table, join_sheets, read_table
+from homophily.data.totals import without_total_row
 from homophily.data.wording import listing
-from homophily.support.arrays import Floats, Ints, Labels
+from homophily.support.arrays import Bools, Floats, Ints, Labels
 from homophily.support.errors import InputError
 from homophily.support.feedback import note
 
 ESTIMATE = re.compile(r"[A-Z]+\d\w*_\d{3,4}(E|PE|N|C|P)|[PH][A-Z]*\d{3}[A-Z]?\d{3}")
-"""The name of a column of estimates or counts. Margins of error end in M, and annotations in A."""
-_GEO_ID = re.compile(r"\d{3}\w{4}US")
+"""The name of a column of estimates or counts."""
+MARGIN = re.compile(r"[A-Z]+\d\w*_\d{3,4}(P?M|P?[EM]A|NA)")
+"""The name of a column of margins of error, or of annotations."""
+_PUBLISHED = re.compile(r"[A-Z\d_]+")
 _UNAVAILABLE_CODES = (-222222222, -333333333, -666666666, -888888888, -999999999)
 # An estimate that is controlled to an independent total has no sampling error.
 _CONTROLLED, _CONTROLLED_CODE = "*****", -555555555
 _ANNOTATIONS = pa.array([_CONTROLLED, "(X)", "N", "-", "**", "***", "null", ""])
 
 
-def census_numbers(table: Table, column: str) -> Floats:
-    """A column as numbers, with NaN where the Bureau gives an annotation in place of a value."""
-    cells = table.frame[column]
-    if cells.dtype.kind in "iuf":
-        values = table.numbers(column, allow_missing=True)
-    else:
-        text = pc.utf8_trim_whitespace(as_text(cells))
-        text = pc.if_else(pc.is_in(text, _ANNOTATIONS), pc.if_else(pc.equal(text, _CONTROLLED), "0", None), text)
-        plain = pc.all(pc.match_substring_regex(text, r"^-?\d+(\.\d\d?)?$"), min_count=0).as_py()
-        values = (
-            text.cast(pa.float64()).to_numpy(zero_copy_only=False) if plain else _formatted_numbers(table, column, text)
-        )
-    return np.where(np.isin(values, _UNAVAILABLE_CODES), np.nan, np.where(values == _CONTROLLED_CODE, 0.0, values))
+def census_numbers(table: Table, columns: Sequence[str]) -> Floats:
+    """Numbers `[columns, rows]`, with NaN where the Bureau gives an annotation in place of a value."""
+    values, formatted = np.empty((len(columns), len(table))), {}
+    for at, column in enumerate(columns):
+        cells = table.frame[column]
+        if cells.dtype.kind in "iuf":
+            values[at] = table.numbers(column, allow_missing=True)
+        elif (plain := _plain_numbers(text := as_text(cells))) is not None:
+            values[at] = plain
+        else:
+            formatted[at] = pd.arrays.ArrowExtensionArray(_as_bounds(_unannotated(text), table.name, column))
+    if formatted:
+        frame = pd.DataFrame({columns[at]: text for at, text in formatted.items()}, table.frame.index)
+        values[list(formatted)] = replace(table, frame=frame).matrix(list(frame), allow_missing=True).T
+    coded = values < -1e8
+    codes = values[coded]
+    values[coded] = np.select([np.isin(codes, _UNAVAILABLE_CODES), codes == _CONTROLLED_CODE], [np.nan, 0], codes)
+    return values
 
 
-def _formatted_numbers(table: Table, column: str, text: pa.Array) -> Floats:
-    """Numbers with separators, or open-ended ones such as the median `250,000+`."""
+def _unannotated(text: pa.Array) -> pa.Array:
+    text = pc.utf8_trim_whitespace(text)
+    return pc.if_else(pc.is_in(text, _ANNOTATIONS), pc.if_else(pc.equal(text, _CONTROLLED), "0", None), text)
+
+
+def _plain_numbers(text: pa.Array) -> Floats | None:
+    """A column as the Bureau writes it, with at most two decimals; None for any other."""
+    if (whole := parse_digits(text)) is not None:
+        return whole
+    coded = text.dictionary_encode()
+    distinct = _unannotated(coded.dictionary)
+    if not pc.all(pc.match_substring_regex(distinct, r"^-?\d+(\.\d\d?)?$"), min_count=0).as_py():
+        return None
+    return distinct.cast(pa.float64()).to_numpy(zero_copy_only=False).take(coded.indices.to_numpy())
+
+
+def _as_bounds(text: pa.Array, name: str, column: str) -> pa.Array:
+    """Open-ended values, such as the median `250,000+`, as their bounds."""
     bounded = text.filter(pc.or_(pc.ends_with(text, "+"), pc.ends_with(text, "-")))
-    if len(bounded):
-        text = pc.replace_substring_regex(text, r"(\d)[+-]$", r"\1")
-        note(f"{table.name}: open-ended values of {column}, such as {bounded[0].as_py()!r}, are read as their bounds.")
-    frame = pd.DataFrame({column: pd.arrays.ArrowExtensionArray(text)}, table.frame.index)
-    return replace(table, frame=frame).numbers(column, allow_missing=True)
+    if not len(bounded):
+        return text
+    note(f"{name}: open-ended values of {column}, such as {bounded[0].as_py()!r}, are read as their bounds.")
+    return pc.replace_substring_regex(text, r"(\d)[+-]$", r"\1")
 
 
 @dataclass(frozen=True)
@@ -68,11 +96,12 @@ class JoinedTables:
     def of(cls, name: str, tables: Sequence[Table], region: str | None) -> "JoinedTables":
         """Match tables by their ids: the column `region`, or else `GEO_ID`, or else the first."""
         regions, rows = np.array([], dtype=object), []
+        tables = [without_total_row(table) for table in tables]
         for table in tables:
             column = table.column(region) if region else table.find("GEO_ID", "GEOID") or table.id_column()
             ids = unique_ids(table, column)
             _refuse_mixed_levels(ids, table.name)
-            found = match_ids(ids, regions, names=(table.name, tables[0].name))
+            found = match_ids(ids, regions, names=(table.name, tables[0].name)) if rows else np.full(len(ids), -1)
             new = found < 0
             found[new] = len(regions) + np.arange(new.sum())
             regions = np.concatenate([regions, ids[new]])
@@ -84,27 +113,28 @@ class JoinedTables:
         """The columns of all tables, each once."""
         return list(dict.fromkeys(column for table in self.tables for column in table.columns))
 
-    def _holders(self, column: str) -> list[tuple[Table, Ints]]:
-        pairs = list(zip(self.tables, self.rows, strict=True))
-        holders = [pair for pair in pairs if column in pair[0].frame] or [pair for pair in pairs if pair[0].has(column)]
+    def _holders(self, column: str) -> list[int]:
+        """The positions of the tables that have a column."""
+        holders = [at for at, table in enumerate(self.tables) if column in table.frame]
+        holders = holders or [at for at, table in enumerate(self.tables) if table.has(column)]
         if not holders:
             raise InputError(f"{self.name} has no column {column!r}. Its columns are {listing(self.columns, 20)}.")
         return holders
 
-    def numbers(self, column: str, *, counts: bool = False) -> Floats:
-        """A column by region; NaN for a region that lacks its table, or that has one of the Bureau's annotations."""
-        values = np.full(len(self.regions), np.nan)
-        for table, rows in self._holders(column):
-            if counts and not ESTIMATE.fullmatch(column.upper()):
-                own = table.numbers(column, minimum=0)
+    def numbers(self, columns: Sequence[str], *, counts: bool = False) -> Floats:
+        """Values `[columns, regions]`; NaN for a region that lacks the table, or has an annotation in its place."""
+        values = np.full((len(columns), len(self.regions)), np.nan)
+        holders = [self._holders(column) for column in columns]
+        for number, (table, rows) in enumerate(zip(self.tables, self.rows, strict=True)):
+            held = [at for at, tables in enumerate(holders) if number in tables]
+            names = [table.column(columns[at]) for at in held]
+            own = _counts(table, names) if counts else census_numbers(table, names)
+            if number:
+                earlier = values[np.ix_(held, rows)]
+                _refuse_first(table, names, np.abs(earlier - own) > 0, "differs from an earlier file's value")
+                values[np.ix_(held, rows)] = np.fmax(earlier, own)
             else:
-                own = census_numbers(table, table.column(column))
-            if counts and (own < 0).any():
-                raise table.refusal(int((own < 0).argmax()), table.column(column), "is negative")
-            differs = np.abs(values[rows] - own) > 0
-            if differs.any():
-                raise table.refusal(int(differs.argmax()), table.column(column), "differs from an earlier file's value")
-            values[rows] = np.fmax(values[rows], own)
+                values[held, : len(rows)] = own
         return values
 
     def text(self, column: str) -> Labels:
@@ -117,7 +147,7 @@ class JoinedTables:
 
     def label(self, column: str) -> str:
         """A column's label in the second header row, if its file has one."""
-        return self._holders(column)[0][0].descriptions.get(column, "")
+        return self.tables[self._holders(column)[0]].descriptions.get(column, "")
 
     def check(self, recipe: Recipe, name: str) -> None:
         """Refuse tables whose columns or labels are not those that a recipe was written for."""
@@ -138,9 +168,25 @@ class JoinedTables:
             raise InputError(f"{self.name} has a column {column}, so it is not the table that {name!r} expects.")
 
 
+def _counts(table: Table, columns: Sequence[str]) -> Floats:
+    """`census_numbers` for counts. Only the Bureau's own columns may lack a value."""
+    official = np.array([bool(ESTIMATE.fullmatch(column.upper())) for column in columns], dtype=bool)
+    values = np.empty((len(columns), len(table)))
+    values[official] = census_numbers(table, list(compress(columns, official)))
+    values[~official] = table.matrix(list(compress(columns, ~official))).T
+    _refuse_first(table, columns, values < 0, "is negative")
+    return values
+
+
+def _refuse_first(table: Table, columns: Sequence[str], wrong: Bools, reason: str) -> None:
+    if wrong.any():
+        at, row = np.argwhere(wrong)[0]
+        raise table.refusal(row, columns[at], reason)
+
+
 def _refuse_mixed_levels(ids: Labels, name: str) -> None:
     """Files arrive with one summary level, but a frame made from an export may hold counties and their state."""
-    if _GEO_ID.match(ids[0]):
+    if re.match(PREFIX, ids[0]):
         examples = {region[:3]: region for region in ids}
         if len(examples) > 1:
             raise InputError(
@@ -155,17 +201,34 @@ def _label_key(parts: Sequence[str]) -> list[str]:
     return [word for word in words if word not in ("", "estimate", "total")]
 
 
-def open_tables(source: Source, role: str) -> tuple[str, list[Table]]:
-    """A name for some files or frames, and their tables. Files with the same columns are stacked into one."""
+def open_tables(source: Source, role: str, *, margins: bool) -> tuple[str, list[Table]]:
+    """A name for some files or frames, and their tables. Files with the same columns are stacked into one.
+
+    Without `margins`, the margins of error and annotations, which are most of an export, need not be read.
+    """
     name = source_name(source, role)
     if not is_path(source):
         several = isinstance(source, list | tuple) and len(source) and all(hasattr(each, "columns") for each in source)
         frames: Any = source if several else [source]
-        return name, [read_table(frame, role=role) for frame in frames]
+        return name, [_as_published(read_table(frame, role=role)) for frame in frames]
     alike: dict[frozenset[str], dict[str, Sheet]] = {}
     for file in find_files(source, role=role):
-        sheet = read_sheet(file, header=True)
+        sheet = read_sheet(file, header=True, unwanted=None if margins else MARGIN)
         if not len(sheet.cells):
             raise InputError(f"{file.name} has no rows.")
         alike.setdefault(frozenset(sheet.cells.column_names), {})[file.name] = sheet
-    return name, [join_sheets(name, sheets) for sheets in alike.values()]
+    return name, [_as_published(join_sheets(name, sheets)) for sheets in alike.values()]
+
+
+def _as_published(table: Table) -> Table:
+    """The Bureau's columns under its own spelling, where they have become `b03002_001e` or `B03002 001E`."""
+    keys = {column: column_key(column).upper() for column in table.columns if not _PUBLISHED.fullmatch(column)}
+    names = {
+        column: key
+        for column, key in keys.items()
+        if (ESTIMATE.fullmatch(key) or MARGIN.fullmatch(key)) and key not in table.frame
+    }
+    if not names or len(set(names.values())) < len(names):
+        return table
+    descriptions = {names.get(column, column): label for column, label in table.descriptions.items()}
+    return replace(table, frame=table.frame.rename(columns=names), descriptions=descriptions)

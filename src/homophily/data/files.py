@@ -122,7 +122,7 @@ def _holds_data(member: str) -> bool:
 
 
 def as_utf8(data: bytes, name: str) -> bytes:
-    """Text in UTF-8, UTF-16 or Windows-1252 as UTF-8 without a byte-order mark."""
+    """Text in UTF-8, UTF-16 or Windows-1252 as UTF-8 without byte-order marks."""
     if data.isascii():
         return data
     from charset_normalizer import from_bytes
@@ -131,4 +131,4 @@ def as_utf8(data: bytes, name: str) -> bytes:
     match = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
     if match is None:
         raise InputError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV (UTF-8).")
-    return str(match).removeprefix("\ufeff").encode()
+    return str(match).replace("\ufeff", "").encode()  # Files that were joined have a mark each.

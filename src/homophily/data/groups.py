@@ -10,12 +10,15 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from homophily.data.files import as_utf8, find_files, is_path, source_name
-from homophily.data.formats import PARQUET, SPREADSHEETS
+from homophily.data.files import File, as_utf8, find_files, is_path, source_name
+from homophily.data.formats import PARQUET, SPREADSHEETS, spreadsheet_rows
+from homophily.data.layout import FOOTNOTE, column_key, split_rows
 from homophily.data.nodes import People, locate, mentioned_ids, read_nodes
 from homophily.data.table import Source, Table, read_table
 from homophily.data.ties import end_columns, time_column
-from homophily.support.arrays import Floats, Ints
+from homophily.data.totals import without_total_row
+from homophily.data.wording import counted, listing
+from homophily.support.arrays import Bools, Floats, Ints
 from homophily.support.errors import InputError
 from homophily.support.feedback import note
 
@@ -77,7 +80,7 @@ def read_groups(
             filled = (table.frame[member] != "").to_numpy(dtype=bool)
             table, group = table.take(filled), group[filled]
     else:
-        table = read_table(source, role="groups", header=None).without_total_row()
+        table = without_total_row(read_table(source, role="groups", header=None))
         group_column, member = _group_columns(table, columns)
         group = table.codes(group_column, fold_case=False)[0]
     if not len(table):
@@ -110,25 +113,58 @@ def _lists_of_members(source: Any, name: str) -> pa.Array | None:
         except (pa.ArrowException, OverflowError):  # Numbers mixed with text.
             return pa.array([list(map(str, group)) for group in lists])
     files = find_files(source, role="groups")
-    if files[0].suffix in (*PARQUET, *SPREADSHEETS, ".json"):
+    if files[0].suffix in (*PARQUET, ".json"):
         return None
-    text = "\n".join(as_utf8(file.read(), file.name).decode() for file in files)
-    lines = pc.utf8_trim_whitespace(pa.array(text.splitlines() or [""]))
-    lines = pc.replace_substring(pc.if_else(pc.starts_with(lines, "#"), "", lines), '"', "")
-    separator = next((mark for mark in "\t;,|" if pc.any(pc.match_substring(lines, mark)).as_py()), " ")
-    lists = pc.split_pattern(lines, separator)
-    if _is_table([[cell.strip() for cell in row] for row in lists[:200].to_pylist() if any(row)]):
+    texts = [line for file in files for line in _lines(file)] or [""]
+    lines = pc.utf8_trim(pa.array(texts), " \t,;|\xa0\x1a")
+    lines = pc.if_else(pc.match_substring_regex(lines, "^(#|```|sep=)"), "", lines)
+    prose = _prose(lines)
+    body = pc.if_else(prose, "", lines)
+    separator = next((mark for mark in "\t;,|" if pc.any(pc.match_substring(body, mark)).as_py()), " ")
+    if _is_table(split_rows("\n".join(lines[:200].to_pylist()), separator, name), prose):
         return None
-    if set(pc.unique(pc.list_value_length(lists.filter(pc.not_equal(lines, "")))).to_pylist()) == {2}:
+    if prose.any():
+        note(f"{name}: left out {counted(prose.sum(), 'line')} of text ({listing(lines.filter(prose), 3)}).")
+    if pc.any(pc.match_substring(body, '"')).as_py():
+        lists = pa.array(split_rows("\n".join(body.to_pylist()) + "\n", separator, name), pa.list_(pa.string()))
+    else:
+        lists = pc.split_pattern(body, separator)
+    if set(pc.unique(pc.list_value_length(lists.filter(pc.not_equal(body, "")))).to_pylist()) == {2}:
         note(f"{name}: each line is read as a group of two. For a table, add the header 'group,member'.")
     return pa.ListArray.from_arrays(lists.offsets, pc.utf8_trim_whitespace(lists.flatten()))
 
 
-def _is_table(rows: list[list[str]]) -> bool:
+def _lines(file: File) -> list[str]:
+    if file.suffix in SPREADSHEETS:
+        return ["\t".join(" ".join(cell.split()) for cell in row if cell) for row in spreadsheet_rows(file)]
+    return as_utf8(file.read(), file.name).decode().splitlines()
+
+
+def _prose(lines: pa.Array) -> Bools:
+    """The titles and notes around groups: lines that start like `Source:`, or words around ids that are all numbers."""
+    filled = np.flatnonzero(pc.binary_length(lines).to_numpy())
+    edge = min(10, len(filled) // 2)
+    top, bottom = filled[:edge].tolist(), filled[len(filled) - edge :].tolist()
+    wordy = set(pc.indices_nonzero(pc.match_substring_regex(lines, r"\pL\pL|___")).to_pylist())
+    if not wordy <= {*top, *bottom} or 2 * len(wordy) > len(filled):
+        wordy = {row for row in bottom if FOOTNOTE.match(lines[row].as_py())}
+    # A line of numbers with one word among them is a group.
+    wordy = {row for row in wordy if not re.match(r'"?\d+"?([\t;,|]| \d)', lines[row].as_py())}
+    prose = np.zeros(len(lines), dtype=bool)
+    prose[: max(wordy.intersection(top), default=-1) + 1] = True
+    prose[min(wordy.intersection(bottom), default=len(lines)) :] = True
+    return prose & (pc.binary_length(lines).to_numpy() > 0)
+
+
+def _is_table(rows: list[list[str]], prose: Bools) -> bool:
     """A table has a header: usual names, or words above rows of the same length that hold numbers."""
-    for row in rows[:5]:
-        if len(row) > 1 and {cell.lower() for cell in row} & {*_GROUP_NAMES, *_MEMBER_NAMES}:
-            return True
+    filled = [at for at, row in enumerate(rows) if any(row)]
+    usual = {*_GROUP_NAMES, *_MEMBER_NAMES}
+    titles = next((count for count, at in enumerate(filled) if not prose[at]), 0)
+    head = [rows[at] for at in filled[: titles + 5]]
+    if any(len(row) > 1 and usual & set(map(column_key, row)) for row in head):
+        return True
+    rows = [rows[at] for at in filled[max(titles - 1, 0) :] if not prose[at] or at < filled[titles]]
     digits = [bool(re.search(r"\d", "".join(row))) for row in rows]
     return len(rows) > 1 and len(set(map(len, rows))) == 1 and not digits[0] and all(digits[1:])
 
@@ -150,7 +186,7 @@ def read_contacts(
         ends: The two columns of ids; by default a pair with usual names, or else the first two others.
         missing: Labels of nodes that mean "unknown".
     """
-    table = read_table(source, role="contacts", header=None).without_total_row()
+    table = without_total_row(read_table(source, role="contacts", header=None))
     if len(table.columns) < 3:
         raise InputError(f"{table.name} needs three columns: the time and the two people in contact.")
     taken = [table.column(end) for end in ends or ()]

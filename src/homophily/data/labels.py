@@ -30,17 +30,34 @@ def spell(value: Any) -> str:
 
 def as_text(values: Any) -> pa.Array:
     """A column or its distinct values as Arrow text, with missing values empty."""
+    if (text := _arrow_text(values)) is not None:
+        return _in_one_piece(text)
     series = pd.Series(values, copy=False)
     if isinstance(series.dtype, np.dtype) and series.dtype.kind in "iu":
         return pa.array(series.to_numpy()).cast(pa.string())
     if pd.api.types.infer_dtype(series, skipna=True) == "string":
-        text = pa.array(series, from_pandas=True)
-        return (text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text).cast(pa.string()).fill_null("")
+        return _in_one_piece(pa.array(series, from_pandas=True))
     return pa.array([spell(value) for value in series.array], pa.string())
 
 
+def _arrow_text(values: Any) -> pa.ChunkedArray | None:
+    """The text of a column that pandas keeps in Arrow, as it does for every file; None for other values."""
+    if isinstance(array := getattr(values, "array", None), pd.arrays.ArrowExtensionArray):
+        text = array.__arrow_array__()
+        if pa.types.is_string(text.type) or pa.types.is_large_string(text.type):
+            return text
+    return None
+
+
+def _in_one_piece(text: pa.Array | pa.ChunkedArray) -> pa.Array:
+    if isinstance(text, pa.ChunkedArray):
+        text = text.chunk(0) if text.num_chunks == 1 else text.combine_chunks()
+    text = text if pa.types.is_string(text.type) else text.cast(pa.string())
+    return text.fill_null("") if text.null_count else text
+
+
 def tidy(text: pa.Array) -> pa.Array:
-    """Labels without padding, a spreadsheet's `.0` or `="..."`, or the apostrophe that guards a formula.
+    """Labels without padding, a spreadsheet's `.0`, `1.7E+01` or `="..."`, or the apostrophe that guards a formula.
 
     What software writes for a missing value (`NaN`, `#N/A`) becomes empty. `NA` stays: it is Namibia.
     """
@@ -50,7 +67,7 @@ def tidy(text: pa.Array) -> pa.Array:
     if pc.all(pc.ascii_is_alnum(text)).as_py():
         return text
     text = pc.utf8_trim_whitespace(text)
-    if not pc.any(pc.match_substring_regex(text, r"[^!-~ ]|  |^['=#]|[.,]0+$")).as_py():
+    if not pc.any(pc.match_substring_regex(text, r"[^!-~ ]|  |^['=#]|[.,]0+$|\d[eE]\+\d")).as_py():
         return text
     text = pc.utf8_normalize(text, "NFC")
     for pattern, replacement in (
@@ -61,7 +78,19 @@ def tidy(text: pa.Array) -> pa.Array:
         (r"^#(N/A|DIV/0!|REF!|VALUE!|NAME\?|NUM!|NULL!)$", ""),
     ):
         text = pc.replace_substring_regex(text, pattern, replacement)
-    return text
+    return _without_exponents(text)
+
+
+def _without_exponents(text: pa.Array) -> pa.Array:
+    """Whole numbers that are written with an exponent and all of their digits, as NumPy saves them, in plain form."""
+    written = pc.match_substring_regex(text, r"^\d\.\d+[eE]\+\d\d$")
+    if not pc.any(written).as_py():
+        return text
+    some = text.filter(written)
+    values, digits = some.cast(pa.float64()).to_numpy(), pc.binary_length(some).to_numpy() - len(".e+00")
+    whole = (values < 10.0 ** np.minimum(digits, 15)) & (values % 1 == 0)
+    plain = pa.array(np.where(whole, values, 0).astype(np.int64)).cast(pa.string())
+    return pc.replace_with_mask(text, written, pc.if_else(whole, plain, some))
 
 
 def natural_order(text: pa.Array) -> Ints:
@@ -90,11 +119,7 @@ def encode_text(column: pd.Series, *, fold_case: bool) -> tuple[Ints, pa.Array]:
     if isinstance(column.dtype, np.dtype) and column.dtype.kind == "i":
         codes, numbers = rank_codes(column.to_numpy(dtype=np.int64, copy=True))
         return codes, as_text(numbers)
-    try:
-        codes, distinct = pd.factorize(column, sort=_keeps_order(column))
-    except TypeError:  # Lists or other values without a hash.
-        codes, distinct = pd.factorize(column.map(spell))
-    spelled = as_text(np.asarray(distinct) if isinstance(distinct, pd.CategoricalIndex) else distinct)
+    codes, spelled = _spellings(column)
     text, merged = tidy(spelled), np.arange(len(spelled))
     keys = _folded(text) if fold_case else text
     if (column.dtype == object or not keys.equals(spelled)) and len(pc.unique(keys)) < len(text):
@@ -107,6 +132,19 @@ def encode_text(column: pd.Series, *, fold_case: bool) -> tuple[Ints, pa.Array]:
     rank = np.full(len(text), -1)
     rank[order] = np.arange(len(order))
     return np.append(rank[merged], -1).take(codes), text.take(order)
+
+
+def _spellings(column: pd.Series) -> tuple[Ints, pa.Array]:
+    """Each row's code, perhaps -1 where it is missing, and the distinct values as text."""
+    if (text := _arrow_text(column)) is not None and len(text):
+        coded = text.dictionary_encode(null_encoding="encode").chunks  # All end up with the same dictionary.
+        codes = np.concatenate([chunk.indices.to_numpy() for chunk in coded], dtype=np.intp)
+        return codes, _in_one_piece(coded[-1].dictionary)
+    try:
+        codes, distinct = pd.factorize(column, sort=_keeps_order(column))
+    except TypeError:  # Lists or other values without a hash.
+        codes, distinct = pd.factorize(column.map(spell))
+    return codes, as_text(np.asarray(distinct) if isinstance(distinct, pd.CategoricalIndex) else distinct)
 
 
 def encode(column: pd.Series, *, fold_case: bool) -> tuple[Ints, Labels]:

@@ -3,9 +3,9 @@
 import csv
 import io
 import re
-from collections import Counter
-from dataclasses import dataclass
-from itertools import islice, pairwise
+from collections import Counter, defaultdict
+from dataclasses import dataclass, replace
+from itertools import count, islice, pairwise
 
 from homophily.data.labels import FORMULA
 from homophily.support.errors import InputError
@@ -13,10 +13,14 @@ from homophily.support.errors import InputError
 SAMPLE_BYTES = 120_000
 SAMPLE_ROWS = 100
 NUMBER = re.compile(r"[+-]?(\d[\d.,]*|\.\d+)([eE][+-]?\d+)?")
-FOOTNOTE = re.compile(r"(?i)\s*(sources?|notes?|quelle|fuente)\s*:")
+FOOTNOTE = re.compile(
+    r"(?i)\s*((sources?|(foot)?notes?|quelle|fuente)\s*:|©|\(\d+ rows?\b|[(\[]\d[)\]]( |$)|[*†]+ |_{3,}\s*$)"
+)
 COMMENT_MARKS = ("#", "%", "```")
 
 _SEPARATORS = ("\t", ";", "|", ",", " ")
+_BETWEEN_WORDS = re.compile(r"[\s_.(\[-]+")
+_GUARD = re.compile(rf"^'(?={FORMULA})")
 _DETAIL = re.compile(r"(?i)(exported|generated|created|downloaded|printed)( on| by| at)?:?$|(?!unnamed)[\w ]+:( |$)")
 _HEADER_WORDS = re.compile(r"(?i)(node|vertex|user|person)?[ _]?(id|name|label)?|source|target|from|to|group|member")
 
@@ -31,6 +35,11 @@ class Layout:
     descriptions: dict[str, str]
     spare: int = 0
     """How many empty cells follow the last column in most rows, as where lines end in a separator."""
+
+
+def column_key(name: object) -> str:
+    """A column's name without the case, padding and punctuation between words that people vary."""
+    return _BETWEEN_WORDS.sub("_", str(name).strip().casefold().removeprefix("#").rstrip(")]") or "#")
 
 
 def split_rows(text: str, separator: str, name: str, limit: int | None = None) -> list[list[str]]:
@@ -50,13 +59,21 @@ def sample_rows(data: bytes, name: str) -> tuple[str, list[list[str]]]:
     if "\0" in text:
         raise InputError(f"{name} holds NUL bytes, so it is no text table. Save it as CSV, xlsx or Parquet.")
     declared = re.match(r'"?sep=([^\w"])"?\s', text, re.ASCII)
-    separators = [declared[1]] if declared else [mark for mark in _SEPARATORS if mark in text] or [","]
-    samples = {mark: split_rows(text, mark, name, SAMPLE_ROWS + 1) for mark in separators}
-    separator = max(samples, key=lambda mark: _regularity(samples[mark], mark))
-    if separator == "\t" and _ids_apart_by_spaces(samples[separator]):
-        separator = " "
-    if not _regularity(samples[separator], separator):
+    if declared or re.match(r'"[^"]*"( "[^"]*")+\r?\n', text):  # The latter is R's write.table.
+        separators = [declared[1] if declared else " "]
+    else:
+        separators = [mark for mark in _SEPARATORS if mark in text] or [","]
+    samples, scores = {}, {}
+    for mark in separators:
+        samples[mark] = split_rows(text, mark, name, SAMPLE_ROWS + 1)
+        scores[mark] = _regularity(samples[mark], mark)
+        if scores[mark] == 1:
+            break
+    separator = max(scores, key=scores.__getitem__)
+    if not scores[separator]:
         separator = next(mark for mark in [*separators, ","] if mark != " ")
+    elif separator == "\t" and _ids_apart_by_spaces(samples[separator]):
+        separator = " "
     rows = samples.get(separator) or split_rows(text, separator, name, SAMPLE_ROWS + 1)
     rows = rows[:-1] if len(data) > SAMPLE_BYTES and len(rows) > 2 else rows  # The last may be cut short.
     return separator, [[], *rows[1:]] if declared else rows
@@ -70,9 +87,11 @@ def _ids_apart_by_spaces(rows: list[list[str]]) -> bool:
 
 def _regularity(rows: list[list[str]], separator: str) -> float:
     """The share of rows that have the usual number of cells, if that is several. Spaces are a last resort."""
-    widths = Counter(len(row) for row in rows if _filled(row) and not row[0].startswith(COMMENT_MARKS))
+    rows = [row for row in rows if any(map(str.strip, row)) and not row[0].startswith(COMMENT_MARKS)]
+    widths = Counter(map(len, rows))
     split = [count for width, count in widths.items() if width > 1]
-    if not split:
+    # Mostly single cells that repeat are a column of labels, some of which hold a space.
+    if not split or (separator == " " and widths[1] > max(sum(split), len({row[0] for row in rows}))):
         return 0.0
     return (max(split) + sum(split)) / (2 * widths.total()) * (0.45 if separator == " " else 1.0)
 
@@ -91,9 +110,13 @@ def _has_number(row: list[str]) -> bool:
 
 def find_layout(rows: list[list[str]], name: str, *, header: bool | None) -> Layout:
     """Find the header among the first rows. With `header=None`, decide whether there is one."""
-    rows = [[cell.strip() for cell in row] for row in rows]
+    rows = [list(map(str.strip, row)) for row in rows]
     if not any(map(any, rows)):
         raise InputError(f"{name} is empty.")
+    indent = next(position for position in count() if any(any(row[position : position + 1]) for row in rows))
+    if indent and header is None:
+        layout = find_layout([row[indent:] for row in rows], name, header=None)
+        return replace(layout, names=[f"Unnamed: -{position + 1}" for position in range(indent)] + layout.names)
     top = _first_table_row(rows)
     first, body = rows[top], [row for row in rows[top + 1 :] if any(row)]
     width = max(_filled(first), Counter(map(_filled, body)).most_common(1)[0][0] if body else 0)
@@ -107,9 +130,15 @@ def find_layout(rows: list[list[str]], name: str, *, header: bool | None) -> Lay
         first = ["", *first]
     names = _distinct((first + [""] * width)[:width])
     spare = max(Counter(map(len, body or [first])).most_common(1)[0][0] - width, 0)
-    if body and "GEO_ID" in names and body[0][names.index("GEO_ID")].lower() in ("geography", "id"):
+    if body and _describes(names, body[0]):
         return Layout(names, rows.index(body[0], top + 1) + 1, True, dict(zip(names, body[0], strict=False)), spare)
     return Layout(names, top + 1, True, {}, spare)
+
+
+def _describes(names: list[str], row: list[str]) -> bool:
+    """Whether a row is the second header of a data.census.gov export."""
+    cells = zip(names, row, strict=False)
+    return any(cell.lower() in ("geography", "id") and column_key(name) == "geo_id" for name, cell in cells)
 
 
 def _is_comment(row: list[str], width: int) -> bool:
@@ -122,15 +151,21 @@ def _first_table_row(rows: list[list[str]]) -> int:
     used = [index for index, row in enumerate(rows) if any(row)]
     width = len(rows[used[-1]])
     used = [index for index in used if not _is_comment(rows[index], width)] or used
-    cells = {index: sum(map(bool, rows[index])) for index in used}
+    cells = {index: len(rows[index]) - rows[index].count("") for index in used}
     usual = sorted(cells.values())[len(used) // 2]
     numeric = _has_number(rows[used[len(used) // 2]])
     for index, following in pairwise(used[:30]):
         row, next_row = rows[index], rows[following]
-        if any(map(NUMBER.fullmatch, row[:1])) or (row[0] == "" and _has_number(next_row)):
+        words_follow = not _has_number(next_row)
+        # A year on a line of its own is a part of the title.
+        titled = index != used[0] and (usual > 1 or following > index + 1)
+        year = cells[index] == 1 and (titled or (words_follow and usual > 1)) and re.fullmatch(r"\d{4}", row[0])
+        caption = usual == 1 and numeric and " " in row[0] and (words_follow or following > index + 1)
+        if year or caption:
+            continue
+        if NUMBER.fullmatch(row[0]) or (row[0] == "" and not words_follow) or _describes(row, next_row):
             return index
         short = cells[index] < usual and (_filled(row) == 1 or 2 * cells[index] <= usual) and row[0] != ""
-        words_follow = not _has_number(next_row)
         above_header = words_follow and cells[index] < cells[following] and (numeric or cells[index] == 1)
         set_apart = words_follow and numeric and following > index + 1 and cells[following] >= usual
         wordy = _has_number(row) or (following > index + 1 and " " in "".join(row))
@@ -156,12 +191,14 @@ def _commented_header(above: list[list[str]], first: list[str], width: int) -> l
 
 
 def _is_header(first: list[str], body: list[list[str]]) -> bool:
-    if body and first == list(map(str, range(len(first)))) and not any(map(_has_number, body)):
-        return True  # What pandas writes for columns without names.
+    if body and first == list(map(str, range(len(first)))) and _is_unlike_counting(len(first), body):
+        return True
     if NUMBER.fullmatch(first[0]) or (len(first) == 2 and NUMBER.fullmatch(first[1]) and not first[0].isalpha()):
         return False
     if _HEADER_WORDS.fullmatch(first[0]):
         return True
+    if len(first) == 1 and first in body:
+        return False
     below = [row for row in body if row != first]
     columns = [[row[position] for row in below if any(row[position : position + 1])] for position in range(len(first))]
     numeric = [
@@ -175,12 +212,22 @@ def _is_header(first: list[str], body: list[list[str]]) -> bool:
     return not any(re.sub(r"\d+", "0", cell) in shapes for cell in first if cell)
 
 
+def _is_unlike_counting(width: int, body: list[list[str]]) -> bool:
+    """Whether the rows below show `0,1,...` to be what pandas writes for columns without names, and not data.
+
+    An edge list that does start with the tie 0-1 is in order, so its next tie has a small id too.
+    """
+    if width > 3 or not all(any(_has_number(row[at : at + 1]) for row in body) for at in range(width)):
+        return True
+    return width > 1 and len(body) >= 10 and {"0", "1", "2", "3"}.isdisjoint(body[0][:2])
+
+
 def _distinct(names: list[str]) -> list[str]:
     """Name the unnamed columns, and tell repeated names apart, both as pandas does."""
-    seen: Counter[str] = Counter()
+    seen: defaultdict[str, int] = defaultdict(int)
     distinct = []
     for position, cell in enumerate(names):
-        name = re.sub(rf"^'(?={FORMULA})", "", " ".join(cell.split())) or f"Unnamed: {position}"
+        name = _GUARD.sub("", " ".join(cell.split())) or f"Unnamed: {position}"
         distinct.append(f"{name}.{seen[name]}" if seen[name] else name)
         seen[name] += 1
     return distinct

@@ -12,6 +12,7 @@ from homophily.data.ids import id_keys
 from homophily.data.nodes import People, blank_out, locate, mentioned_ids, read_nodes, whole_numbers
 from homophily.data.table import Source, Table, read_table
 from homophily.data.ties import end_columns, has_usual_names, one_of_each_mirror
+from homophily.data.totals import without_total_row
 from homophily.data.wording import counted, listing
 from homophily.support.arrays import Floats, Ints, Labels
 from homophily.support.errors import InputError
@@ -147,18 +148,24 @@ def _tie_ids(
             return Table(name, pd.DataFrame()), np.require(edges, np.int64, ["C", "W"]), None
     if isinstance(edges, pd.DataFrame) and edges.empty:
         return Table(name, edges), np.empty((0, 2), dtype=np.int64), None
-    table = read_table(edges, role="edges", header=header).without_total_row()
+    table = without_total_row(read_table(edges, role="edges", header=header))
     columns = end_columns(table, ends, besides=[table.column(weight)] if isinstance(weight, str) else [])
     ids, labels = mentioned_ids(table, columns)
     guessed = header is None and ends is None and is_path(edges) and table.has_header and not has_usual_names(columns)
-    if guessed and labels is not None:
-        if any(
+    if guessed and (labels is not None or columns == ["0", "1"]):
+        if labels is not None and any(
             (labels == column).any() or (people is not None and column in people.text(people.columns[0]))
             for column in columns
         ):
             return _tie_ids(edges, weight, ends, False, None)
         note(f"{table.name}: took the first row ({listing(columns)}) as the header. If it is a tie, say header=False.")
+    elif header is None and table.separator == "," and not table.has_header and _starts_like_pandas(table):
+        note(f"{table.name}: took the first row (0, 1) as a tie. If it is a header from pandas, say header=True.")
     return table, ids, labels
+
+
+def _starts_like_pandas(table: Table) -> bool:
+    return table.frame.iloc[0].tolist() == list(map(str, range(len(table.columns))))
 
 
 def _graph_rows(graph: Graph, people: Table | None, missing: Sequence[Any] | None) -> tuple[Ints, pd.DataFrame]:

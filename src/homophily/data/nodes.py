@@ -14,6 +14,7 @@ from homophily.data.files import is_path
 from homophily.data.ids import encoded_ids, id_keys, match_ids, unique_ids
 from homophily.data.labels import as_labels, encode_text, spell
 from homophily.data.table import Source, Table, read_table
+from homophily.data.totals import without_total_row
 from homophily.data.wording import counted, listing
 from homophily.support.arrays import Ints, Labels
 from homophily.support.errors import InputError
@@ -39,7 +40,7 @@ class People:
 
 def read_nodes(source: Source, *, missing: Sequence[Any] | None) -> Table:
     """A node table. Columns of a file that hold plain numbers become numeric, and the labels in `missing` empty."""
-    table = read_table(source, role="nodes", header=None).without_total_row()
+    table = without_total_row(read_table(source, role="nodes", header=None))
     if not is_path(source):
         return blank_out(table, missing or ())
     table = blank_out(table, missing) if missing is not None else _without_r_missing(table)
@@ -134,7 +135,11 @@ def locate(ids: Ints, labels: Labels | None, nodes: Table | None, source: str) -
     if nodes is None:
         rows, distinct = rank_codes(ids) if labels is None else (ids, labels)
         return rows, pd.DataFrame({"id": distinct})
-    nodes = _ids_first(nodes, ids, labels)
+    if _is_bare_labels(nodes):
+        ids, labels = ids if labels is None else _as_line_numbers(labels, nodes, source)[ids], None
+        nodes = replace(nodes, frame=_numbered(nodes, ids))
+    else:
+        nodes = _ids_first(nodes, ids, labels)
     frame, known = nodes.frame.reset_index(drop=True), whole_numbers(nodes.frame.iloc[:, 0])
     if labels is None and known is not None and pd.Index(known).is_unique:
         rows = look_up(ids, known)
@@ -166,29 +171,70 @@ def _with_strangers(frame: pd.DataFrame, strangers: Any, rows: Ints, name: str, 
 
 
 def _ids_first(nodes: Table, ids: Ints, labels: Labels | None) -> Table:
-    """The node table with its ids in the first column."""
-    frame = nodes.frame
-    if len(nodes.columns) == 1 and labels is None and frame.iloc[:, 0].duplicated().any():
-        return replace(nodes, frame=_numbered(nodes, ids))
-    first = nodes.id_column(distinct=True)
-    named = nodes.find("id") or first
-    if named != first and _known(nodes, named, ids, labels) > _known(nodes, first, ids, labels):
-        first = named
+    """The node table with its ids in the first column.
+
+    They are in the first column or in one called `id`, whichever matches better; if neither matches at all, in any.
+    """
+    start = nodes.columns[:2] if nodes.is_counter(nodes.columns[0]) else ()
+    usual = list(dict.fromkeys([*start, nodes.id_column(distinct=True), *filter(None, [nodes.find("id")])]))
+    first = usual[0] if len(usual) == 1 else max(usual, key=lambda name: _known(nodes, name, ids, labels))
+    if nodes.repeats(first):
+        distinct = [name for name in nodes.columns if not nodes.repeats(name) and not nodes.is_row_number(name)]
+        known = {name: _known(nodes, name, ids, labels) for name in [first, *distinct]}
+        first = max(known, key=lambda name: known[name] * (2 if name == first else 1))
     if first == nodes.columns[0]:
         return nodes
     others = [name for name in nodes.columns if name != first and not nodes.head().is_row_number(name)]
-    return replace(nodes, frame=frame[[first, *others]])
+    return replace(nodes, frame=nodes.frame[[first, *others]])
+
+
+def _is_bare_labels(nodes: Table) -> bool:
+    """Whether a node table has only one column that holds anything, and that is no column of ids."""
+    filled = (name for name in nodes.columns[1:] if nodes.frame[name].notna().any())
+    return not any(filled) and nodes.repeats(nodes.columns[0])
+
+
+def _as_line_numbers(labels: Labels, nodes: Table, source: str) -> Ints:
+    keys = id_keys(labels)
+    words = [label for label, key in zip(labels, keys, strict=True) if not (key.isdecimal() and len(key) < 19)]
+    if words:
+        raise InputError(
+            f"{nodes.name} has one column, in which values repeat, so line k is taken for the label of node k. But "
+            f"{source} has the id {listing(words)}. Give {nodes.name} a first column of ids, each listed once."
+        )
+    return keys.astype(np.int64)
 
 
 def _numbered(nodes: Table, ids: Ints) -> pd.DataFrame:
     """Ids for a bare column of labels: a frame's index, or a file's line numbers, from 0 if that id occurs."""
-    frame = nodes.frame if nodes.has_header else nodes.frame.set_axis(["label"], axis=1)
-    if nodes.separator is not None:
-        lines = frame.index.to_numpy() - frame.index[0]
-        frame = frame.set_axis(lines + int(not (ids == 0).any()))
-        if ids.size and ids.min() > 0 and ids.max() <= lines[-1]:
+    if nodes.from_file and nodes.frame.index.nlevels > 1:
+        raise InputError(f"{nodes.name} have no ids, so line k is the label of node k. Join them into one file.")
+    base = int(not (ids == 0).any())
+    size, name = int(ids.max(initial=0)) + 1 - base, nodes.columns[0]
+    if nodes.from_file and nodes.has_header and nodes.separator and name in nodes.text(name):
+        # What looked like a header is the first node's label.
+        first = pd.DataFrame({name: [name]}, nodes.frame.index[:1] - 1)
+        nodes = replace(nodes, frame=pd.concat([first, nodes.frame[[name]].astype(object)]), has_header=False)
+    elif nodes.from_file and size > 20 and len(nodes) > size and list(np.flatnonzero(nodes.text(name) == "0")) == [0]:
+        note(f"{nodes.name}: took the first row, 0, as the header that pandas writes.")
+        nodes = nodes.take(slice(1, None))
+    frame = nodes.frame.iloc[:, :1].set_axis([name if nodes.has_header else "label"], axis=1)
+    if nodes.from_file:
+        frame = frame.set_axis(base + _positions(nodes, size))
+        if base and ids.size and ids.max() < frame.index[-1]:
             note(f"{nodes.name} has no ids, so its first label is taken to be that of node 1.")
     return frame.reset_index(names="node" if "id" in frame else "id")
+
+
+def _positions(nodes: Table, size: int) -> Ints:
+    """Which of `size` nodes each label is for. A blank line is a node without a label, unless there is one for each."""
+    lines = nodes.frame.index.to_numpy()
+    if len(lines) == size or (np.diff(lines) == 2).all():
+        return np.arange(len(lines))
+    positions = lines - (1 if lines[-1] == size and not nodes.has_header else lines[0])
+    if blank := positions[-1] + 1 - len(lines):
+        note(f"{nodes.name} has no ids, so a blank line (it has {blank:,}) stands for a node without a label.")
+    return positions
 
 
 def _known(nodes: Table, column: str, ids: Ints, labels: Labels | None) -> int:

@@ -34,6 +34,16 @@ def _may_hide_thousands(text: pa.Array) -> bool:
     return bool(len(dotted)) and bool(_matching(dotted, _COMMA_DECIMALS).all())
 
 
+def parse_digits(text: pa.Array) -> Floats | None:
+    """A column that has only digits in every cell, which is the quickest to read; None for any other."""
+    if not pc.all(pc.ascii_is_decimal(text)).as_py():
+        return None
+    try:
+        return text.cast(pa.int64()).to_numpy().astype(np.float64)
+    except pa.ArrowInvalid:  # Past 64 bits.
+        return None
+
+
 def parse_numbers(text: pa.Array, *, separator: str | None, strict: bool) -> Floats:
     """Read a column under the one convention that fits all of it. Empty cells are NaN.
 
@@ -42,12 +52,15 @@ def parse_numbers(text: pa.Array, *, separator: str | None, strict: bool) -> Flo
         separator: That of the file, which hints at its conventions; None for a frame or spreadsheet.
         strict: Whether text that is no number is refused, or is NaN.
     """
+    if (whole := parse_digits(text)) is not None:
+        return whole
     with suppress(pa.ArrowInvalid):
         text[:100].cast(pa.float64())  # Failing is slow, so a few cells go first.
         values = _cast(text)
         if separator is None or not _may_hide_thousands(text):
             return values
     text = pc.replace_substring(pc.utf8_trim_whitespace(text), "\u2212", "-")
+    text = pc.replace_substring_regex(text, r"""^(?:="(.*)"|'(.+))$""", r"\1\2")  # How spreadsheets mark text.
     text = pc.replace_substring_regex(text, r"[\p{Zs}'\x{2019}](\d{3})", r"\1")
     as_point = _matching(text, f"{_PLAIN}|{_COMMA_THOUSANDS}")
     as_comma = _matching(text, _COMMA_DECIMALS)
@@ -71,13 +84,14 @@ def _uses_decimal_comma(text: pa.Array, as_point: Bools, as_comma: Bools, separa
         return bool(only_comma.any())
     # Every mark is now followed by exactly three digits, as in 1.234 or 1,234.
     points, commas = _matching(text, r"\."), _matching(text, ",")
+    small = _matching(text, r"^[1-9]\d{0,2}$").any()
+    # Whatever writes 56 without decimals would write 1.230 as 1.23, so that mark sets thousands apart.
+    padded = small and _matching(text, r"[.,]\d\d0$").any()
+    if padded and points.any() != commas.any() and not _matching(text, r"^\d{4}").any():
+        return bool(points.any())
     if separator == ";":
         unclear = points | commas
-    elif (
-        separator is not None
-        and np.count_nonzero(points) > (separator == ",")
-        and _matching(text, r"^[1-9]\d{0,2}$").any()
-    ):
+    elif separator is not None and np.count_nonzero(points) > (separator == ",") and small:
         unclear = points & ~_matching(text, r"^\d{4,}$").any()
     else:
         unclear = points & commas.any()

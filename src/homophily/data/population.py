@@ -184,7 +184,11 @@ class _Roles:
             [table.column(name) for name in names] for names in (group, counts or as_names(count), by)
         )
         taken = [*groups, *values, *by]
-        region = table.id_column(besides=taken) if region is None else table.column(region)
+        if region is None:
+            # A long table has several rows for each region, so a column that counts its rows is not theirs.
+            counter = groups and len(table.columns) > len(taken) + 1 and table.is_counter(table.columns[0])
+            region = table.id_column(besides=[*taken, *table.columns[: bool(counter)]])
+        region = table.column(region)
         used = [region, *taken]
         if len(set(used)) < len(used):
             raise InputError(f"{table.name}: the column {max(used, key=used.count)!r} is named twice.")
@@ -194,7 +198,7 @@ class _Roles:
 def _counted_rows(table: Table, roles: _Roles) -> tuple[Table, Ints, pa.Array, Floats | None]:
     """The rows without totals, their regions, and their counts `[rows, columns]` unless they are people."""
     if not roles.values:
-        table = table.without_total_row()
+        table = totals.without_total_row(table)
         return table, *encoded_ids(table, roles.region), None
     regions, labels = encoded_ids(table, roles.region, allow_missing=True)
     values = table.matrix(roles.values, minimum=0, allow_missing=True)

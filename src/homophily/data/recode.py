@@ -7,12 +7,13 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from homophily.data.census import JoinedTables, open_tables
+from homophily.data.census import MARGIN, JoinedTables, open_tables
 from homophily.data.description import Range, RowsDescription, Rule, TableDescription, Test
 from homophily.data.ids import id_keys, match_ids
 from homophily.data.population import Population, read_population
 from homophily.data.recipes import Cells, Recipe, find_recipe, get_recipe
 from homophily.data.table import Table, read_table
+from homophily.data.totals import without_total_row
 from homophily.data.wording import counted, listing
 from homophily.support.arrays import Bools, Floats, Ints, Labels
 from homophily.support.errors import InputError
@@ -60,6 +61,8 @@ def _kept(table: Table, keep: Mapping[str, Test], drop: Mapping[str, Test]) -> B
 def read_rows(description: RowsDescription, role: str) -> Table:
     """The rows of a description's table that count."""
     table = read_table(description.file, role=role)
+    if table.columns[0] not in map(table.column, description.keep):  # Else the total may be what is wanted.
+        table = without_total_row(table)
     kept = _kept(table, description.keep, description.drop)
     return table if kept.all() else table.take(kept)
 
@@ -127,7 +130,8 @@ def _read_long(description: TableDescription, role: str) -> Population:
 
 
 def _read_wide(description: TableDescription, role: str) -> Recoded:
-    name, tables = open_tables(description.file, role)
+    named = [*description.keep, *description.drop, *(name for cell in description.cells().values() for name in cell)]
+    name, tables = open_tables(description.file, role, margins=any(MARGIN.fullmatch(each.upper()) for each in named))
     recipe_name = description.recipe
     if not description.columns and not recipe_name:
         recipe_name = find_recipe([column.upper() for table in tables for column in table.columns], name)
@@ -167,8 +171,8 @@ def _read_wide(description: TableDescription, role: str) -> Recoded:
 
 def _cell_values(joined: JoinedTables, cells: Cells) -> list[Floats]:
     """Each cell's weighted sum of columns, by region."""
-    names = dict.fromkeys(column for weights in cells.values() for column in weights)
-    columns = {column: joined.numbers(column, counts=True) for column in names}
+    names = list(dict.fromkeys(column for weights in cells.values() for column in weights))
+    columns = dict(zip(names, joined.numbers(names, counts=True), strict=True))
     sums = []
     for key, weights in cells.items():
         total = sum((weight * columns[name] for name, weight in weights.items()), np.zeros(len(joined.regions)))
@@ -212,5 +216,5 @@ def long_frame(population: Population) -> pd.DataFrame:
     ):
         codes = np.arange(len(labels), dtype=np.min_scalar_type(-len(labels) - 2))
         codes = np.tile(codes.repeat(math.prod(shape[axis + 1 :])), math.prod(shape[:axis]))
-        columns[name] = pd.Categorical.from_codes(codes, pd.Index(labels.tolist()), validate=False)
+        columns[name] = pd.Categorical.from_codes(codes, pd.Index(labels, dtype="str"), validate=False)
     return pd.DataFrame({**columns, "count": population.counts.ravel()}, copy=False)

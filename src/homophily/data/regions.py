@@ -8,6 +8,7 @@ import numpy as np
 from homophily.data.geodesy import cartesian_km
 from homophily.data.ids import unique_ids
 from homophily.data.table import Source, Table, read_table
+from homophily.data.totals import without_total_row
 from homophily.data.wording import counted, listing
 from homophily.support.arrays import Bools, Floats, Ints, Labels
 from homophily.support.errors import InputError
@@ -67,7 +68,7 @@ def read_regions(source: Source, *, region: str | None = None) -> Regions:
             f"degrees. Its columns are {listing(table.columns, 30)}."
         )
     column = _id_column(table, region, [lat_name, lon_name, *filter(None, [table.find(*_KM2_PER_UNIT)])])
-    table = _located(table.without_total_row(), column, lat_name, lon_name)
+    table = _located(without_total_row(table), column, lat_name, lon_name)
     lat, lon, area = table.numbers(lat_name), table.numbers(lon_name), _areas(table)
     _check_degrees(table, lat, lon, lat_name, lon_name)
     _check_not_swapped(table, lat, lon, area, lat_name, lon_name)

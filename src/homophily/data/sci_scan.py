@@ -13,10 +13,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from homophily.data.files import File, find_files, is_path, source_name
-from homophily.data.formats import PARQUET, SPREADSHEETS, Sheet, read_sheet, split_cells, without_filler
+from homophily.data.formats import PARQUET, SPREADSHEETS, read_sheet, split_cells
 from homophily.data.ids import id_keys, text_keys
-from homophily.data.layout import SAMPLE_BYTES, find_layout, sample_rows
-from homophily.data.table import Source, Table, column_key, join_sheets, read_table
+from homophily.data.layout import SAMPLE_BYTES, column_key, find_layout, sample_rows
+from homophily.data.sheet import Sheet, without_filler
+from homophily.data.table import Source, Table, join_sheets, read_table
+from homophily.data.totals import without_total_row
 from homophily.data.wording import listing
 from homophily.support.arrays import Bools, Ints, Labels
 from homophily.support.compiled import thread_count
@@ -55,11 +57,11 @@ def read_sci_rows(source: Source, keep: Labels | None) -> Table:
     """The rows of the pairs among `keep`, and enough others to tell which further regions the files have."""
     files = find_files(source, role="SCI") if is_path(source) else []
     if sum(path.stat().st_size for path in {file.path for file in files}) <= READ_WHOLE_BYTES:
-        return read_table(source, role="SCI").without_total_row()
+        return without_total_row(read_table(source, role="SCI"))
     table = scan_files(files, source_name(source, "SCI"), _Among(keep))
     if not len(table):
         raise InputError(f"{table.name} has no rows.")
-    return table.without_total_row()
+    return without_total_row(table)
 
 
 def scan_files(files: Sequence[File], name: str, sieve: Sieve) -> Table:

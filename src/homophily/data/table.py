@@ -11,24 +11,20 @@ import pandas as pd
 import pyarrow as pa
 
 from homophily.data.files import find_files, is_path, source_name
-from homophily.data.formats import Sheet, read_sheet
+from homophily.data.formats import read_sheet
 from homophily.data.labels import as_labels, as_text, encode_text, spell
+from homophily.data.layout import column_key
 from homophily.data.numerals import UnclearNumber, parse_numbers
+from homophily.data.sheet import Sheet
 from homophily.data.wording import listing
 from homophily.support.arrays import Bools, Floats, Ints, Labels
 from homophily.support.errors import InputError
-from homophily.support.feedback import note
 
 Source: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | pd.DataFrame | Any
 """A path, a glob or a list of them; a pandas frame; or any frame that exports Arrow, such as one from Polars."""
 
 _ID_NAME = re.compile(r"(\w+_)?(id|fips|geoid|geo_id|code)|region|zcta5?|zip|tract|county|nuts\d?|node")
 _UNNAMED = re.compile(r"Unnamed: \d+(\.\d+)?")
-
-
-def column_key(name: object) -> str:
-    """A column's name without the case, padding and punctuation between words that people vary."""
-    return re.sub(r"[\s_-]+", "_", str(name).strip().casefold().removeprefix("#") or "#")
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +37,7 @@ class Table:
         separator: That of the text file, if it was one.
         has_header: If not, the columns are named `column1`, `column2`, ...
         descriptions: The second header row of a data.census.gov export, by column.
+        from_file: Whether the frame's index holds the rows' numbers in a file.
     """
 
     name: str
@@ -48,11 +45,12 @@ class Table:
     separator: str | None = None
     has_header: bool = True
     descriptions: Mapping[str, str] = field(default_factory=dict)
+    from_file: bool = False
 
     @property
     def columns(self) -> tuple[str, ...]:
         """The names of the columns."""
-        return tuple(self.frame.columns)
+        return tuple(self.frame.columns.tolist())
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -93,22 +91,24 @@ class Table:
         free = [column for column in self.columns if column not in besides]
         if not free:
             raise InputError(f"{self.name} has no column of ids. Its columns are {listing(self.columns, 30)}.")
+        if len(free) > 1 and _ID_NAME.fullmatch(column_key(free[1])) and self.is_counter(free[0]):
+            return free[1]
         first = next((column for column in self.columns if not self.is_row_number(column)), free[0])
-        if first in free and not (distinct and self._repeats(first)):
+        if first in free and not (distinct and self.repeats(first)):
             return first
         usual = [column for column in free if _ID_NAME.fullmatch(column_key(column))]
-        return next((column for column in usual if not (distinct and self._repeats(column))), free[0])
+        return next((column for column in usual if not (distinct and self.repeats(column))), free[0])
 
-    def _repeats(self, name: str) -> bool:
+    def repeats(self, name: str) -> bool:
+        """Whether a value stands twice in a column, as far as its first rows show."""
         return bool(self.frame[name].iloc[:100_000].duplicated().any())
 
-    def without_total_row(self) -> "Table":
-        """Leave out a last row that starts with "Total"."""
-        start = spell(self.frame.iloc[-1, 0]).strip().casefold().rstrip(":") if len(self) > 1 else ""
-        if start not in ("total", "totals", "grand total") or (self.frame.iloc[:-1, 0] == self.frame.iloc[-1, 0]).any():
-            return self
-        note(f"Left out the total in {self.where(len(self) - 1)}.")
-        return self.take(slice(-1))
+    def is_counter(self, name: str) -> bool:
+        """Whether the first column counts the rows, under a name that pandas or R gives it on the way."""
+        if name != self.columns[0] or name not in ("index", "level_0", "X", "...1") or self.has("Y"):
+            return False
+        start = self.head().text(name).tolist()
+        return len(start) > 2 and start in ([str(row + base) for row in range(len(start))] for base in (0, 1))
 
     def is_row_number(self, name: str) -> bool:
         """Whether a column has no name and holds distinct whole numbers."""
@@ -167,7 +167,8 @@ class Table:
         for at in set(range(len(names))).difference(written):
             values[at] = self.frame[names[at]].to_numpy(dtype=np.float64, na_value=np.nan)
         if written:
-            text = pa.concat_arrays([as_text(self.frame[names[at]]) for at in written])
+            parts = [as_text(self.frame[names[at]]) for at in written]
+            text = pa.concat_arrays(parts) if len(parts) > 1 else parts[0]
             try:
                 values[written] = parse_numbers(text, separator=self.separator, strict=strict).reshape(len(written), -1)
             except UnclearNumber as unclear:
@@ -228,6 +229,13 @@ def read_table(source: Source, *, role: str, header: bool | None = True) -> Tabl
 def join_sheets(name: str, sheets: Mapping[str, Sheet]) -> Table:
     """One table from the sheets of one or more files that have the same columns."""
     (first_name, first), *_ = sheets.items()
+    form: dict[str, Any] = {
+        "separator": first.separator,
+        "has_header": first.has_header,
+        "descriptions": first.descriptions,
+    }
+    if len(sheets) == 1:
+        return Table(first_name, _frame(first), **form, from_file=True)
     spelling = {column_key(column): column for column in first.cells.column_names}
     frames = {}
     for file_name, sheet in sheets.items():
@@ -237,15 +245,18 @@ def join_sheets(name: str, sheets: Mapping[str, Sheet]) -> Table:
                 f"{file_name} has the columns {listing(columns, 10)}, "
                 f"but {first_name} has {listing(first.cells.column_names, 10)}."
             )
-        frame = sheet.cells.to_pandas(types_mapper=_text_dtype, ignore_metadata=True).set_axis(pd.Index(sheet.rows))
+        frame = _frame(sheet)
         frames[file_name] = frame if sheet is first else frame.rename(columns=lambda c: spelling[column_key(c)])
-    if len(frames) == 1:
-        return Table(first_name, frames[first_name], first.separator, first.has_header, first.descriptions)
-    return Table(name, pd.concat(frames, names=["file", "row"]), first.separator, first.has_header, first.descriptions)
+    return Table(name, pd.concat(frames, names=["file", "row"]), **form, from_file=True)
 
 
-def _text_dtype(kind: pa.DataType) -> pd.ArrowDtype | None:
-    return pd.ArrowDtype(kind) if pa.types.is_string(kind) else None
+def _frame(sheet: Sheet) -> pd.DataFrame:
+    """A sheet's cells by row number. Text stays in Arrow."""
+    columns = {
+        name: pd.arrays.ArrowExtensionArray(cells) if pa.types.is_string(cells.type) else cells.to_pandas().array
+        for name, cells in zip(sheet.cells.column_names, sheet.cells.columns, strict=True)
+    }
+    return pd.DataFrame(columns, pd.Index(sheet.rows), copy=False)
 
 
 def _plain_frame(source: Any, role: str) -> pd.DataFrame:

@@ -5,7 +5,8 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from homophily.data.table import Table, column_key
+from homophily.data.layout import column_key
+from homophily.data.table import Table
 from homophily.data.wording import listing
 from homophily.support.arrays import Bools, Floats, Ints
 from homophily.support.errors import InputError
@@ -34,6 +35,9 @@ def end_columns(table: Table, ends: Sequence[str] | None, *, besides: Collection
     if len(free) > 2:
         _refuse_matrix(table)
         free = [name for name in free if not table.head().is_row_number(name)]
+    if len(free) > 2 and table.is_counter(free[0]):
+        note(f"{table.name}: {free[0]!r} counts the rows, so it is not taken for an end of the ties.")
+        free = free[1:]
     if len(free) < 2:
         raise InputError(f"{table.name} needs two columns, for the ends of each tie. It has {listing(table.columns)}.")
     if len(free) > 2:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -9,8 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from homophily.data.coding import sum_by, varies_within
-from homophily.data.labels import as_labels
-from homophily.data.table import Table, column_key
+from homophily.data.labels import as_labels, spell
+from homophily.data.layout import column_key
+from homophily.data.table import Table
 from homophily.data.wording import counted, listing
 from homophily.support.arrays import Bools, Floats, Ints, Labels
 from homophily.support.errors import InputError
@@ -31,6 +33,36 @@ _ENOUGH = 10
 
 def _adds_up(total: Floats, parts: Floats) -> bool:
     return bool(np.allclose(total, parts, rtol=1e-9, atol=0))
+
+
+def without_total_row(table: Table) -> Table:
+    """Leave out the one row of totals of any kind of table.
+
+    That is a last row that starts with "Total"; or a first or last row that starts with a word such as "Sum", or with
+    nothing, and that holds the sum of some column.
+    """
+    if len(table) < 2 or not table.columns:
+        return table
+    for name in table.columns[: 1 + table.columns[0].startswith("Unnamed: ")]:
+        column = table.frame[name]
+        for row, rest in ((len(table) - 1, slice(-1)), (0, slice(1, None))):
+            start = spell(column.iloc[row]).strip()
+            if (start and not _MAYBE_TOTAL.fullmatch(start)) or column.iloc[rest].isin([column.iloc[row]]).any():
+                continue
+            if (row and _SURELY_TOTAL.fullmatch(start)) or _holds_a_sum(table, row):
+                note(f"Left out the total in {table.where(row)}.")
+                return table.take(rest)
+    return table
+
+
+def _holds_a_sum(table: Table, row: int) -> bool:
+    for name in table.columns:
+        with suppress(InputError):
+            (own,) = table.take([row]).numbers(name)
+            rest = np.delete(np.nan_to_num(table.numbers(name, allow_missing=True, strict=False)), row)
+            if np.count_nonzero(rest) > 2 and own and np.isclose(own, rest.sum(), rtol=1e-6):
+                return True
+    return False
 
 
 def drop_total_rows(table: Table, codes: Ints, labels: pa.Array, people: Floats, others: Sequence[str]) -> Bools:
