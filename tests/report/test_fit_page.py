@@ -25,6 +25,16 @@ def test_the_page_opens_with_the_estimates_and_their_limits(fit, fit_folder, rea
     assert f"{total.segregation:.3f}" in page.pictures["Segregation by kind"]
 
 
+def test_a_simulated_societys_page_says_so_and_gives_the_truth(fit, society, tmp_path, read):
+    truth = society.truth.drop(columns="homophily").rename(columns={"segregation": "truth"})
+    truth.loc[truth.kind == "total", "truth"] = 0.987
+    write_fit(fit, tmp_path, truth=truth)
+    page = read(tmp_path / "report.html")
+    assert "A simulated society" in page.sections["header"] and "truth" in page.pictures["Segregation by kind"]
+    assert "truth is 0.987 (total)" in page.sections["findings"] and "misses it for total" in page.sections["findings"]
+    assert read(hp.write_report(tmp_path)).html == page.html
+
+
 def test_downloads_are_the_folders_tables(fit_folder, read):
     page = read(fit_folder / "report.html")
     for name in ("segregation.csv", "mixing.csv", "distances.csv"):

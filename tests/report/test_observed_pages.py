@@ -33,7 +33,7 @@ def test_a_networks_page_gives_its_counted_share_of_ties(cli, read, network_file
     [
         ("--group team --by coast --divergence kl --divergence tv", "By team, west, tv:"),
         ("--group team --divergence jeffreys", "no normalised value"),
-        ("--group team --show indices", "The total index assortativity is 0.7"),
+        ("--group team --show indices", "Assortativity is 0.7"),
         (f"{PLACES} --index exposure", "exposure of blue to red is"),
         ("--numeric age", "numeric_assortativity is"),
         ("--group team --show mixing", "stay within a group"),
@@ -60,7 +60,7 @@ def test_every_result_of_a_network_has_a_page(cli, read, network_files, tmp_path
 def test_every_result_on_cliques_has_a_page(cli, read, network_files, tmp_path, options, words, picture):
     page = run_and_rebuild(cli, read, tmp_path, "cliques", *network_files, "--group", "team", *options.split())
     assert words in page.sections["findings"] and picture in page.pictures
-    assert "Homophily Within and Across Groups" in page.sections["methods"]
+    assert "Nature Communications 16, 11351 (2025)" in page.sections["methods"]
 
 
 def test_writing_a_page_changes_nothing_that_is_printed(cli, network_files, tmp_path):
@@ -69,6 +69,15 @@ def test_writing_a_page_changes_nothing_that_is_printed(cli, network_files, tmp_
     arguments = ["network", network_files[0], "--nodes", tmp_path / "nodes.csv", *PLACES.split(), "--seed", 0]
     assert cli(*arguments, "--directed", "--out", tmp_path) == cli(*arguments, "--directed")
     assert "with their ties: 20 by team" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_a_page_of_cliques_counts_who_was_left_out_without_naming_folders(cli, read, network_files, tmp_path):
+    people = pd.read_csv(network_files[2], keep_default_na=False)
+    people.assign(team=people.team.mask(people.id < 20)).to_csv(tmp_path / "nodes.csv", index=False)
+    arguments = ["cliques", network_files[0], "--nodes", tmp_path / "nodes.csv", "--group", "team"]
+    page = run_and_rebuild(cli, read, tmp_path, *arguments)
+    assert "20 nodes without a label" in page.sections["limits"]
+    assert tmp_path.name not in page.html and network_files[0].parent.name not in page.html
 
 
 def test_several_networks_one_without_a_result(cli, read, network_files, tmp_path):

@@ -177,6 +177,50 @@ def test_labels_are_drawn_as_typed(labels):
     assert {f"isolation, {label}" for label in labels} <= set(texts)
 
 
+CENSUS = [
+    "White alone, not Hispanic or Latino",
+    "Native Hawaiian and Other Pacific Islander alone",
+    "American Indian and Alaska Native alone",
+]
+
+
+@pytest.mark.parametrize("figure", ["mixing", "composition", "estimates", "many groups"])
+def test_census_labels_are_drawn_whole_and_inside_a_new_figure(figure):
+    import matplotlib.pyplot as plt
+
+    names = [str(n) for n in range(100, 130)] if figure == "many groups" else CENSUS
+    table = pd.DataFrame(np.random.default_rng(0).integers(1, 99, (5, len(names))), columns=names)
+    table, data = table.assign(tract=range(5)), {"region": "tract", "counts": names}
+    if figure == "composition":
+        ax = hp.plot.region_composition(table, **data)
+    elif figure == "estimates":
+        ax = hp.plot.estimates(hp.indices(table, index="isolation", **data), value="value", label="index")
+    else:
+        ax = hp.plot.mixing(hp.mixing(table, **data))
+    plt.close(ax.figure)
+    text = " ".join(drawn_text(ax))
+    assert all(name in text for name in names)
+    ax.figure.draw_without_rendering()
+    box, (width, height) = ax.figure.get_tightbbox(), ax.figure.get_size_inches()
+    assert min(box.x0, box.y0, width - box.x1, height - box.y1) > -0.02
+
+
+def test_a_heat_map_names_shares_and_leaves_empty_cells_uncoloured(ax):
+    table = pd.DataFrame(np.eye(10) * np.arange(1, 11), columns=list("abcdefghij")).assign(tract=range(10))
+    hp.plot.mixing(hp.mixing(table, region="tract", counts=list("abcdefghij")), ax=ax)
+    assert ax.get_yticklabels()[-1].get_text() == "j (18%)"
+    assert (ax.collections[0].get_array().mask == ~np.eye(10, dtype=bool)).all()
+
+
+def test_a_maps_scale_bar_is_as_long_as_it_says(local, fit, ax):
+    from pyproj import Geod
+
+    west, east = hp.plot.local_map(local, fit, ax=ax).lines[0].get_xdata()
+    lat = ax.collections[0].get_offsets()[:, 1].mean()
+    km = float(ax.texts[0].get_text().removesuffix(" km"))
+    assert Geod(ellps="WGS84").inv(west, lat, east, lat)[2] / 1000 == pytest.approx(km, rel=0.01)
+
+
 def test_wrong_results_and_choices_are_named(fit, tiny_fit, local, society, ax):
     mixing = hp.mixing(fit)
     years = pd.concat([mixing, mixing], keys=[1990, 2000], names=["year"]).reset_index(level=0)

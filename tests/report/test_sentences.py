@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 from homophily.api._folders.record import read_record, recorded_files
 from homophily.data.output import csv_text, write_files
-from homophily.report import page, sentences
+from homophily.report import inferred_limits, page, sentences
 from homophily.report.clique_page import clique_page
+from homophily.report.columns import shown
 from homophily.report.marks import number
 
 
@@ -27,12 +28,14 @@ def result(social, geographical, placebo):
         ((0.2, 0.15, 0.25), (0.05, 0.04, 0.06), 0.08, "preference separates groups more", True),
         ((0.2, 0.15, 0.25), (0.05, 0.04, 0.06), 0.16, "no preference shows above the placebo", True),
         ((0.2, 0.05, 0.25), (0.05, 0.04, 0.06), 0.01, "overlap", False),
+        ((0.0, 0.0, 0.39), (0.001, 0.0005, 0.002), 0.0, "cannot tell how much preference", True),
+        ((0.001, 0.0, 0.01), (0.05, 0.04, 0.06), 0.002, "no preference shows above the placebo", True),
         ((0.02, 0.01, 0.03), (0.1, 0.09, 0.11), 0.001, "geography separates groups more", False),
     ],
 )
 def test_the_verdict_claims_only_what_intervals_and_placebos_allow(social, geographical, placebo, verdict, flagged):
     frame = result(social, geographical, placebo)
-    [finding], [limit] = sentences.segregation_findings(frame, None), sentences.placebo_limits(frame)
+    [finding], [limit] = sentences.segregation_findings(frame, None), inferred_limits.placebo_limits(frame)
     assert verdict in finding.lead
     assert limit.grave == flagged and number(placebo) in limit.text
 
@@ -43,6 +46,33 @@ def test_without_intervals_or_above_chance_nothing_is_ranked():
     [chance] = sentences.segregation_findings(frame.assign(p_value=0.4), None)
     assert bare.lead == "By race: total segregation is 0.300."
     assert "not clearly above chance" in chance.lead
+
+
+@pytest.mark.parametrize(("moved", "flagged"), [(0.22, False), (0.3, True)])
+def test_usage_is_flagged_where_it_leaves_the_interval_and_controls_do_not_count(moved, flagged):
+    scenarios = ["as fitted", "usage of b 20% lower", "opportunities and exposure from shuffled compositions"]
+    refits = pd.DataFrame({"scenario": scenarios, "variable": "race", "kind": "social", "segregation": [0.2, moved, 0]})
+    tables = {"segregation.csv": result((0.2, 0.15, 0.25), (0.05, 0.04, 0.06), 0.01), "sensitivity.csv": refits}
+    usage = inferred_limits.table_limits(tables)[-1]
+    assert f"from 0.200 to {moved:.3f} by race" in usage.text and usage.grave == flagged
+
+
+@pytest.mark.parametrize(("nearest", "said"), [(0.2, 1), (0.01, 0)])
+def test_errors_that_cluster_in_space_are_a_limit(nearest, said):
+    check = pd.DataFrame({"km": [90, 30], "observed": [0.5, nearest], "high": 0.02})
+    assert len(inferred_limits.check_limits({"autocorrelation": check})) == said
+
+
+def test_a_shown_column_has_one_number_of_decimals_and_years_no_comma():
+    frame = pd.DataFrame({"year": [2010, 2020], "segregation": [0.5, 0.004], "probability": [2.5e-6, 1e-4]})
+    assert shown(frame)["rows"] == [("2010", "0.5000", "2.5e-06"), ("2020", "0.0040", "1.0e-04")]
+
+
+def test_a_clique_finding_names_the_sizes_that_differ_from_random():
+    values = np.array([0.3, 0.3, 0.3, 0, 0.3, -0.2])
+    frame = pd.DataFrame({"variable": "sex", "size": range(2, 8), "cliques": 99, "homophily": values})
+    [finding] = clique_page("homophily", {"a.csv": frame.assign(low=values - 0.1, high=values + 0.1)}, "", {}).findings
+    assert "above 0 at sizes 2 to 4 and 6, and below 0 at size 7." in finding.text
 
 
 def test_own_group_share_by_hand():

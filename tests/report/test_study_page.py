@@ -15,6 +15,7 @@ def study(fit):
     columns["unit"] = np.where(north, "north", "<south>").astype(object)
     columns["side"] = np.where(observed.lon > -100, "east", "west").astype(object)
     settings = {"sci": {"file": "/data/private/sci.tsv"}, "results": {"areas": ["unit", "side"], "within_group": {}}}
+    settings["model"] = {"model": "hybrid", "guards": ["splines"]}
     manifest = {
         "groups": {"group": list(fit.groups("group"))},
         "units": [
@@ -34,7 +35,8 @@ def test_a_studys_folder_gives_its_page(study, fit, tmp_path, cli, read):
     page = read(tmp_path / "report.html")
     assert f"Total segregation is {hp.segregation(fit).segregation[0]:.3f}" in page.sections["findings"]
     assert "Ties between <units> are left out." in page.sections["limits"]
-    assert "The fit of 1 unit failed." in page.flagged()
+    assert {"The fit of 1 unit failed.", "Guards were switched off."} <= set(page.flagged())
+    assert "times a factor for each pair of groups" in page.sections["methods"]
     assert {f"{name}.csv" for name in study.tables()} <= set(page.files)
     assert "<south>" in page.pictures["Social segregation by group, within each unit"]
     assert "between side" in page.pictures["Between and within side"]

@@ -16,7 +16,9 @@ from homophily.cli.options import (
     OutOption,
     SeedOption,
 )
+from homophily.cli.output import collected_notes, emit
 from homophily.support.errors import InputError
+from homophily.support.feedback import note
 
 
 class Layout(StrEnum):
@@ -44,70 +46,85 @@ class Show(StrEnum):
 
 
 _FILES = {Show.homophily: "cliques.csv", Show.compositions: "compositions.csv", Show.fit: "max_entropy.csv"}
+SECTIONS = {"group": "Data", "show": "Result", "interval": "Uncertainty", "max_cliques": "Running"}
 
 
 def command(
-    files: Annotated[list[str], typer.Argument(metavar="NETWORK...", help="An edge table or graph file, or several.")],
+    files: Annotated[list[str], typer.Argument(metavar="NETWORK", help="A table of ties or a graph file, or several.")],
     group: GroupOption = None,
     nodes: NodesOption = None,
     missing: MissingOption = None,
     layout: Annotated[Layout, typer.Option(help="Ties, ready-made groups, or timed contacts.")] = Layout.ties,
-    step: Annotated[float | None, typer.Option(help="The length of a time step of contacts.")] = None,
+    step: Annotated[
+        float | None, typer.Option(metavar="TIME", help="The length of a time step, in the contacts' unit.")
+    ] = None,
     merge: Annotated[
         list[str] | None,
         typer.Option(metavar="OLD=NEW", help="Relabel a group, to merge it; OLD= drops it. Repeat it for several."),
     ] = None,
-    show: Annotated[Show, typer.Option(help="The table to make.")] = Show.homophily,
-    interval: Annotated[Interval, typer.Option(help="What the intervals resample.")] = Interval.people,
-    draws: Annotated[int, typer.Option(help="Resamples for --interval cliques.")] = 1000,
+    show: Annotated[
+        Show, typer.Option(help="Homophily by size, the compositions, or how well maximum entropy fits them.")
+    ] = Show.homophily,
+    size: Annotated[
+        list[int] | None, typer.Option(metavar="N", help="Only this clique size. Repeat it for several.")
+    ] = None,
     duplication: Annotated[
-        bool, typer.Option("--duplication", help="Add the duplication ratio and each layer's Coleman index.")
+        bool, typer.Option("--duplication", help="Add how far cliques share ties, and the homophily of distinct ties.")
     ] = False,
-    permutations: Annotated[int, typer.Option(help="Test against so many shuffles of the labels.")] = 0,
     average: Annotated[bool, typer.Option("--average", help="Average over the networks.")] = False,
-    size: Annotated[list[int] | None, typer.Option(help="Only this clique size. Repeat it for several.")] = None,
     base: BaseOption = Base.uniform,
     interactions: Annotated[
         bool, typer.Option("--interactions", help="Fit the interactions of several --group columns.")
     ] = False,
+    interval: Annotated[
+        Interval, typer.Option(help="What the intervals resample. 'cliques' is too narrow where they overlap.")
+    ] = Interval.people,
+    draws: Annotated[int, typer.Option(metavar="N", help="Resamples for --interval cliques.")] = 1000,
+    permutations: Annotated[int, typer.Option(metavar="N", help="Test against so many shuffles of the labels.")] = 0,
     max_cliques: MaxCliquesOption = None,
     seed: SeedOption = None,
     out: OutOption = None,
     format: FormatOption = Format.table,
 ) -> None:
-    """Homophily within the maximal cliques of each size.
+    """Measure homophily by clique size.
 
-    With --out, also writes the table: cliques.csv, or with --show compositions.csv or max_entropy.csv.
-    Beside it goes report.html.
+    A clique is a set of people who are all tied to each other. With --out, also writes report.html and the table:
+    cliques.csv, compositions.csv or max_entropy.csv, depending on --show.
+
+    \b
+      homophily cliques ties.csv --nodes nodes.csv --group gender --out results
     """
     arguments = dict(locals())
     from homophily.api.cliques import clique_compositions, clique_homophily
     from homophily.api.max_entropy import fit_max_entropy
-    from homophily.cli.output import emit
 
     reading: dict[str, Any] = {"group": group, "nodes": nodes, "missing": missing, "layout": layout.value}
     reading |= {"step": step, "merge": _merge(merge, group), **limit(max_cliques)}
-    if show is Show.homophily:
-        frame = clique_homophily(
-            files[0] if len(files) == 1 else {file: file for file in files},
-            interval=None if interval is Interval.none else interval.value,
-            draws=draws,
-            duplication=duplication,
-            permutations=permutations,
-            average=average,
-            rng=seed,
-            **reading,
-        )
-        frame = frame[frame["size"].isin(size) | frame["size"].isna()] if size else frame
-    elif len(files) > 1 or duplication or permutations or average:
+    if show is not Show.homophily and (len(files) > 1 or duplication or permutations or average):
         raise InputError(f"--show {show} takes one network, without --duplication, --permutations or --average.")
-    else:
-        make = fit_max_entropy if show is Show.fit else partial(clique_compositions, fit=True)
-        frame = make(files[0], sizes=size, base=base.value, interactions=interactions, **reading)
+    with collected_notes() as notes:
+        if show is Show.homophily:
+            frame = clique_homophily(
+                files[0] if len(files) == 1 else {file: file for file in files},
+                interval=None if interval is Interval.none else interval.value,
+                draws=draws,
+                duplication=duplication,
+                permutations=permutations,
+                average=average,
+                rng=seed,
+                **reading,
+            )
+        else:
+            make = fit_max_entropy if show is Show.fit else partial(clique_compositions, fit=True)
+            frame = make(files[0], sizes=size, base=base.value, interactions=interactions, **reading)
+    if size and show is Show.homophily:
+        if absent := sorted(set(size) - set(frame["size"].dropna())):
+            note(f"There are no cliques of {', '.join(map(str, absent))}.")
+        frame = frame[frame["size"].isin(size) | frame["size"].isna()]
     if out is not None:
         from homophily.api._folders.observed import write_cliques
 
-        write_cliques(out, _FILES[show], show.value, frame, arguments)
+        write_cliques(out, _FILES[show], show.value, frame, arguments, notes)
     emit(frame, format)
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from homophily.cli.options import Format, FormatOption
-from homophily.cli.output import emit
+from homophily.cli.output import emit, point_to_report
 
 REGIONS = 150
 
@@ -15,10 +15,13 @@ def command(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the inputs, results and report.")] = Path(
         "demo"
     ),
-    seed: Annotated[int, typer.Option(min=0, help="Seed of the society and its fit.")] = 0,
+    seed: Annotated[int, typer.Option(min=0, metavar="N", help="Seed of the society and its fit.")] = 0,
     format: FormatOption = Format.table,
 ) -> None:
-    """Simulate a society, infer its segregation from region totals alone, and print that beside the truth."""
+    """Try the package on a simulated society.
+
+    Infers its segregation from totals between regions alone, prints that beside the truth, and writes report.html.
+    """
     from homophily.api._folders.fit import write_fit
     from homophily.api._folders.record import check_folder
     from homophily.api.infer import infer
@@ -29,5 +32,6 @@ def command(
     society.save(inputs)
     fit = infer(inputs / "sci.tsv", inputs / "population.csv", inputs / "regions.csv", group="group", rng=seed)
     truth = society.truth.drop(columns="homophily").rename(columns={"segregation": "truth"})
-    frame = write_fit(fit, out).merge(truth).rename(columns={"segregation": "estimate"})
+    frame = write_fit(fit, out, truth=truth).merge(truth).rename(columns={"segregation": "estimate"})
     emit(frame[["kind", "truth", "estimate", "low", "high", *frame.filter(like="placebo")]], format)
+    point_to_report(out)

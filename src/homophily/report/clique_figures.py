@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from homophily.report.marks import RASTER_ABOVE, log_axis
+from homophily.report.marks import RASTER_ABOVE, heading, legend_above, log_axis, short
 from homophily.report.rows import require_columns
 from homophily.report.style import GREY, axes, colour, literal, marker
 from homophily.support.errors import InputError
@@ -12,11 +12,15 @@ from homophily.support.errors import InputError
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+FEW_CLIQUES = 30
+"""A size with fewer cliques is drawn hollow, and left out of a report's findings if two sizes have more."""
 _MOST_NAMED = 8
 
 
 def homophily_by_size(frame: pd.DataFrame, *, ax: "Axes | None" = None) -> "Axes":
     """h_c against clique size, with its intervals and, if there is one, the range under shuffled labels.
+
+    A size with fewer than 30 cliques has a hollow marker.
 
     Args:
         frame: A result of `clique_homophily`. More than eight networks are drawn in grey under their mean.
@@ -25,23 +29,33 @@ def homophily_by_size(frame: pd.DataFrame, *, ax: "Axes | None" = None) -> "Axes
     require_columns(frame, ("variable", "size", "homophily"), "clique_homophily")
     ax = axes(ax)
     frame = frame.dropna(subset="size").astype({"size": int})
+    mean = ""
     if "network" in frame and frame["network"].nunique() > _MOST_NAMED:
+        mean = f", mean of {frame['network'].nunique()} networks"
         for _, rows in frame.groupby(["network", "variable"]):
             ax.plot(rows["size"], rows["homophily"], color=GREY, linewidth=0.6, alpha=0.5)
         frame = frame.groupby(["variable", "size"], as_index=False)["homophily"].mean()
     keys = [key for key in ("network", "variable") if key in frame and frame[key].nunique() > 1] or ["variable"]
-    for series, (names, rows) in enumerate(frame.groupby(keys, sort=False)):
-        label = literal(", ".join(map(str, names)))
-        ax.plot(rows["size"], rows["homophily"], marker=marker(series), markersize=4, color=colour(series), label=label)
+    curves, hollow = frame.groupby(keys, sort=False), False
+    for series, (names, rows) in enumerate(curves):
+        x = rows["size"] + 0.4 * (series - (curves.ngroups - 1) / 2) / curves.ngroups  # So that intervals stand apart.
+        own, shape, label = colour(series), marker(series), short(", ".join(map(str, names))) + mean
+        ax.plot(x, rows["homophily"], marker=shape, markersize=4, color=own, label=label)
+        if "cliques" in rows and (few := rows["cliques"] < FEW_CLIQUES).any():
+            ax.plot(x[few], rows["homophily"][few], shape, markersize=4, color=own, markerfacecolor="white", zorder=3)
+            hollow = True
         if "low" in rows:
-            ax.vlines(rows["size"], rows["low"], rows["high"], color=colour(series), linewidth=1, alpha=0.6)
+            ax.vlines(x, rows["low"], rows["high"], color=own, linewidth=1, alpha=0.6)
         if "chance_low" in rows:
-            band = rows["size"], rows["chance_low"], rows["chance_high"]
-            ax.fill_between(*band, color=GREY, alpha=0.3, linewidth=0, label=None if series else "shuffled labels")
+            ax.fill_between(x, rows["chance_low"], rows["chance_high"], color=own, alpha=0.15, linewidth=0)
+    if "chance_low" in frame:
+        ax.fill([], [], color=GREY, alpha=0.3, linewidth=0, label="shuffled labels")
+    if hollow:
+        ax.plot([], [], "o", markersize=4, color=GREY, markerfacecolor="white", label=f"under {FEW_CLIQUES} cliques")
     ax.axhline(0, color=GREY, linewidth=0.8, zorder=0)
     ax.locator_params(axis="x", integer=True)
-    ax.set(xlabel="Clique size", ylabel="Homophily")
-    ax.legend(frameon=False)
+    ax.set(xlabel="Clique size", ylabel="Homophily" + ", with its 95% interval" * ("low" in frame))
+    legend_above(ax, 3 if max(map(len, ax.get_legend_handles_labels()[1]), default=0) <= 18 else 2)
     return ax
 
 
@@ -69,6 +83,7 @@ def compositions(frame: pd.DataFrame, *, size: int | None = None, ax: "Axes | No
         if "fitted" in rows:
             ax.plot(rows[groups[0]], rows["fitted"], "o--", color=colour(1), markersize=4, label="maximum entropy")
         ax.locator_params(axis="x", integer=True)
+        ax.margins(y=0.25)  # Room for the legend.
         ax.set(xlabel=literal(f"Members in group {groups[0].removeprefix('n_')}"), ylabel="Share of cliques")
     else:
         points, many = (rows["fitted"], rows["share"], "o"), len(rows) > RASTER_ABOVE
@@ -77,6 +92,6 @@ def compositions(frame: pd.DataFrame, *, size: int | None = None, ax: "Axes | No
         ax.plot(ends, ends, "--", color=colour(1), label="a perfect fit")
         log_axis(ax, "x", "y")
         ax.set(xlabel="Share of cliques under maximum entropy", ylabel="Observed share")
-    ax.set_title(f"{cliques[size]:,} cliques of {size}")
-    ax.legend(frameon=False)
+    heading(ax, f"{cliques[size]:,} cliques of {size}")
+    ax.legend(frameon=False, fontsize="small")
     return ax

@@ -2,31 +2,35 @@
 
 from collections.abc import Mapping
 from functools import partial
+from itertools import groupby
 from typing import Any
 
 import pandas as pd
 
-from homophily import __version__
 from homophily.data.wording import counted
-from homophily.report import clique_figures, sentences
+from homophily.report import clique_figures, methods, sentences
+from homophily.report.clique_figures import FEW_CLIQUES
 from homophily.report.marks import number
 from homophily.report.page import Page, Picture, Section, Statement
 from homophily.report.pictures import PLOT, SMALL_PLOT
 from homophily.report.rows import series
 from homophily.report.sentences import has_interval, in_words, quoted
 
-FEW_CLIQUES = 30
-"""Sizes with fewer cliques are left out of the findings, unless no two sizes have more."""
 _MOST_SIZES = 6
 _INTERVALS = {
-    "people": Statement("Intervals.", "They are 95% jackknife intervals over people, as cliques share members."),
+    "people": Statement("Intervals.", "The 95% intervals come from a jackknife over people, as cliques share members."),
     "cliques": Statement(
         "The intervals are too narrow.",
-        "They resample cliques as if these were independent, which they are not where they overlap.",
+        "The intervals resample cliques as if these were independent, which they are not where they overlap.",
         grave=True,
     ),
-    "average": Statement("Intervals.", "They are 95% t intervals over the networks that have cliques of each size."),
+    "average": Statement("Intervals.", "The 95% t intervals are over the networks that have cliques of each size."),
     "none": Statement("No intervals.", "These are point estimates."),
+}
+_CLIQUES = {
+    "ties": "A maximal clique is a set of people who are all tied to each other, and that nobody else could join.",
+    "groups": "The labelled members of each listed group were taken as one clique.",
+    "contacts": "The cliques are the maximal sets of people who were all in contact during one time step.",
 }
 
 
@@ -43,15 +47,29 @@ def clique_page(show: str, tables: Mapping[str, pd.DataFrame], scope: str, setti
     elif show == "homophily":
         keys = [key for key in ("variable", "network") if key in sized]
         findings = sentences.capped([_by_size(name, rows) for name, rows in series(sized, keys)])
-        caption = "1 means that no clique is mixed, and 0 is random mixing."
+        caption = "A clique is a circle of people who all know each other. 1 means that none is mixed, and 0 is random."
         main = Picture("Homophily by clique size", partial(clique_figures.homophily_by_size, sized), PLOT, caption)
         limits += _own_shares(sized)
     elif show == "compositions":
         findings, sections = _compositions(sized)
     else:
         findings, main = _fit(sized)
+    layout = settings.get("layout", "ties")
     text = "People without a label are left out before cliques are found, and then people without ties."
-    limits += [Statement("Coverage.", text), _MISSING_TIES]
+    limits += [
+        Statement("Coverage.", f"{text} {settings.get('notes', '')}".strip()),
+        *[_MISSING_TIES] * (layout != "groups"),
+    ]
+    method = [
+        _CLIQUES[layout],
+        "Homophily at a size is the share of same-group pairs in cliques of that size, rescaled so that 0 is random "
+        "mixing on the groups' shares of people and 1 means that no clique is mixed [1]. It is not clipped.",
+        "The maximum-entropy fit is the least structured distribution of compositions with the observed shares and "
+        "homophily [1]."
+        if show != "homophily"
+        else _INTERVALS[interval or "people"].text,
+        methods.SOFTWARE,
+    ]
     titles = {"homophily": "Homophily by clique size", "compositions": "Compositions of cliques"}
     return Page(
         title=titles.get(show, "Maximum-entropy fit of cliques") + f": {settings.get('group', 'groups')}",
@@ -61,15 +79,9 @@ def clique_page(show: str, tables: Mapping[str, pd.DataFrame], scope: str, setti
         main_picture=main,
         sections=sections,
         tables=tables,
-        methods=[
-            "A maximal clique is a set of people who are all tied to each other, and to all of whom nobody else is "
-            "tied. Homophily at a size is the share of same-group pairs in cliques of that size, rescaled so that 0 "
-            "is random mixing on the groups' shares of people and 1 means that no clique is mixed [1]. It is not "
-            "clipped. The maximum-entropy fit is the least structured distribution of compositions with the observed "
-            f"shares and homophily [1]. Results were computed with homophily {__version__}."
-        ],
-        references=[sentences.CLIQUE_PAPER],
-        settings=settings,
+        methods=[" ".join(method)],
+        references=[methods.CLIQUE_PAPER],
+        settings={name: value for name, value in settings.items() if name != "notes"},
     )
 
 
@@ -93,6 +105,10 @@ def _by_size(name: str, rows: pd.DataFrame) -> Statement:
     peak = rows.loc[rows["homophily"].idxmax()]
     if small["size"] < peak["size"] < large["size"]:
         text += f" The highest estimate is {quoted(peak, 'homophily', first=False)}, at size {peak['size']}."
+    if "low" in rows:
+        sides = {"above": rows.loc[rows["low"] > 0, "size"], "below": rows.loc[rows["high"] < 0, "size"]}
+        if clear := [f"{side} 0 at {_sizes(list(sizes))}" for side, sizes in sides.items() if len(sizes)]:
+            text += f" The interval lies {', and '.join(clear)}."
     sizes = f"cliques of {large['size']}", f"cliques of {small['size']}"
     if not (has_interval(small) and has_interval(large)):
         verdict = f"homophily goes from {number(small['homophily'])} to {number(large['homophily'])} with size"
@@ -101,8 +117,15 @@ def _by_size(name: str, rows: pd.DataFrame) -> Statement:
     elif large["low"] > small["high"] or large["high"] < small["low"]:
         verdict = f"{sizes[0]} are {'more' if large['low'] > small['high'] else 'less'} alike than {sizes[1]}"
     else:
-        verdict = f"the intervals of {sizes[0]} and {sizes[1]} overlap"
+        verdict = f"{sizes[0]} and {sizes[1]} do not clearly differ, as their intervals overlap"
     return Statement(f"By {name}: {verdict}.", text)
+
+
+def _sizes(sizes: list[int]) -> str:
+    """Sorted sizes as `size 4` or `sizes 2, 3 and 6 to 12`."""
+    runs = [[size for _, size in run] for _, run in groupby(enumerate(sizes), lambda item: item[1] - item[0])]
+    parts = [part for run in runs for part in ([f"{run[0]} to {run[-1]}"] if len(run) > 2 else map(str, run))]
+    return f"size{'s' * (len(sizes) > 1)} {in_words(parts)}"
 
 
 def _problems(frame: pd.DataFrame) -> list[Statement]:
@@ -119,13 +142,8 @@ def _few(rows: pd.DataFrame) -> list[Statement]:
     sizes = sorted(set(counts[counts < FEW_CLIQUES].index.get_level_values("size")))
     if not sizes:
         return []
-    named = in_words(sizes) if len(sizes) <= _MOST_SIZES else f"{len(sizes)} sizes between {sizes[0]} and {sizes[-1]}"
-    return [
-        Statement(
-            "Few cliques.",
-            f"The values at {'size ' * (len(sizes) <= _MOST_SIZES)}{named} rest on fewer than {FEW_CLIQUES} cliques.",
-        )
-    ]
+    text = f"Some values at {_sizes(sizes)} rest on fewer than {FEW_CLIQUES} cliques."
+    return [Statement("Few cliques.", text)]
 
 
 def _own_shares(rows: pd.DataFrame) -> list[Statement]:

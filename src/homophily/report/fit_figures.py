@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from homophily.report.marks import INK, RASTER_ABOVE, bar_rows, heading, legend_above, log_axis, short
+from homophily.report.marks import INK, RASTER_ABOVE, bar_rows, heading, legend_above, log_axis, number, short, wrapped
 from homophily.report.rows import select, series
 from homophily.report.style import GREY, axes, colour, marker
 from homophily.support.errors import InputError
@@ -55,7 +55,7 @@ def check(frame: pd.DataFrame, *, ax: "Axes | None" = None) -> "Axes":
     statistic = rows["statistic"].iloc[0]
     ax, x = axes(ax), rows["km" if statistic == "autocorrelation" else "friendships"]
     ax.fill_between(x, rows["low"], rows["high"], color=colour(0), alpha=0.2, linewidth=0, label="95% of replicates")
-    ax.plot(x, rows["median"], color=colour(0), linewidth=1)
+    ax.plot(x, rows["median"], color=colour(0), linewidth=1, label="their median")
     ax.plot(x, rows["observed"], "o-", color=colour(1), markersize=3.5, linewidth=1, label="observed")
     if statistic == "coverage":
         ax.axhline(0.95, color=INK, linestyle="--", linewidth=0.8, label="nominal")
@@ -63,7 +63,7 @@ def check(frame: pd.DataFrame, *, ax: "Axes | None" = None) -> "Axes":
     across = "Distance between regions (km)" if statistic == "autocorrelation" else "Expected friendships"
     ax.set(xlabel=across, ylabel=_STATISTICS[statistic])
     ax.locator_params(axis="y", nbins=5)
-    legend_above(ax)
+    legend_above(ax, 2)
     return ax
 
 
@@ -84,7 +84,7 @@ def comparison(frame: pd.DataFrame, *, baseline: str | None = None, ax: "Axes | 
             raise InputError("`baseline` needs the result of `compare(..., pointwise=True)`.")
         ax, rows, y = bar_rows(ax, [("", frame)], "model")
         ax.errorbar(rows["difference"], y, xerr=2 * rows["difference_error"], fmt="o", color=colour(0), markersize=5)
-        ax.set_xlabel("Log predictive density less the best model's")
+        ax.set_xlabel("Log predictive density less the best model's\n(± 2 standard errors)")
     else:
         scores = {name: rows["elpd"].to_numpy() for name, rows in series(frame, ["model"])}
         order = sorted(scores, key=lambda name: -scores[name].sum())
@@ -92,11 +92,14 @@ def comparison(frame: pd.DataFrame, *, baseline: str | None = None, ax: "Axes | 
         ax, _, y = bar_rows(ax, [("", pd.DataFrame({"model": order}))], "model")
         gaps = np.array([scores[name] - base["elpd"].to_numpy() for name in order])
         least, lower, median, upper, most = np.quantile(gaps, [0.05, 0.25, 0.5, 0.75, 0.95], axis=1)
-        ax.hlines(y, least, most, color=INK, linewidth=1, zorder=1)
-        ax.barh(y, upper - lower, 0.6, lower, color=colour(5), edgecolor=INK, linewidth=0.8, zorder=2)
+        ax.hlines(y, least, most, color=INK, linewidth=1, zorder=1, label="5% to 95%")
+        ax.barh(
+            y, upper - lower, 0.6, lower, color=colour(5), edgecolor=INK, linewidth=0.8, zorder=2, label="quartiles"
+        )
         ax.vlines(median, y - 0.3, y + 0.3, color=INK, zorder=3)
-        ax.plot(gaps.mean(axis=1), y, "D", color=INK, markerfacecolor="white", markersize=4, zorder=4)
-        ax.set_xlabel(f"A pair's log predictive density less that of {short(base['model'].iloc[0])}")
+        ax.plot(gaps.mean(axis=1), y, "D", color=INK, markerfacecolor="white", markersize=4, zorder=4, label="mean")
+        legend_above(ax)
+        ax.set_xlabel(f"A pair's log predictive density,\nless that of {short(base['model'].iloc[0])}")
     ax.axvline(0, color=GREY, linewidth=0.8, zorder=0)
     return ax
 
@@ -110,12 +113,15 @@ def decay_curves(frame: pd.DataFrame, *, variable: str | None = None, ax: "Axes 
         ax: Where to draw; by default on a new figure.
     """
     frame, ax = select(frame, ("variable", "curve", "km", "sci"), "Fit.decay_curves", variable=variable), axes(ax)
-    for index, (name, rows) in enumerate(series(frame.sort_values("km"), ["curve"])):
-        ax.plot(rows["km"], rows["sci"], marker=marker(index), markersize=4, color=colour(index), label=short(name, 40))
+    # One order, so that a colour means the same in every panel: both on one side, one on each, both on the other.
+    curves = sorted(series(frame.sort_values("km"), ["curve"]), key=lambda curve: curve[0].split(" ~ ").count("rest"))
+    for index, (name, rows) in enumerate(curves):
+        label = wrapped(name, 40)
+        ax.plot(rows["km"], rows["sci"], marker=marker(index), markersize=4, color=colour(index), label=label)
     log_axis(ax, "x", "y")
     ax.set(xlabel="Distance (km)", ylabel="Median SCI")
     heading(ax, frame["variable"].iloc[0])
-    ax.legend(frameon=False, fontsize="small")
+    ax.legend(frameon=False, fontsize="small", title="Two regions, rich in", title_fontsize="small", alignment="left")
     return ax
 
 
@@ -132,11 +138,10 @@ def distance_profile(frame: pd.DataFrame, *, value: str = "assortativity", ax: "
     rows, ax = rows[np.isfinite(rows[value]) & (rows["km"] > 0)], axes(ax)
     _points(ax, rows["km"], rows[value], 0, None)
     line, ends = np.polyfit(np.log(rows["km"]), rows[value], 1), np.array([rows["km"].min(), rows["km"].max()])
-    ax.plot(ends, np.polyval(line, np.log(ends)), color=colour(1), label=f"slope {line[0]:.2g} in log distance")
+    ax.plot(ends, np.polyval(line, np.log(ends)), color=colour(1))
     log_axis(ax, "x")
     ax.set(xlabel=f"Distance from {short(rows['region'].iloc[0])} (km)", ylabel=name.capitalize())
-    heading(ax, rows["variable"].iloc[0])
-    ax.legend(frameon=False, fontsize="small")
+    heading(ax, rows["variable"].iloc[0], f"slope {number(line[0])} in log distance")
     return ax
 
 
@@ -156,11 +161,11 @@ def distance_slopes(
     slopes, ax = rows[f"{value}_slope"].dropna(), axes(ax)
     ax.hist(slopes, bins=int(np.clip(len(slopes) ** 0.5 * 1.5, 5, 50)), histtype="stepfilled", color=colour(5))
     ax.axvline(0, color=INK, linewidth=0.8)
-    ax.axvline(slopes.median(), color=colour(1), linestyle="--", label=f"median {slopes.median():.2g}")
+    ax.axvline(slopes.median(), color=colour(1), linestyle="--")
     ax.set(xlabel=f"Slope of {name} in log distance", ylabel="Regions")
-    ax.locator_params(nbins=5)
-    heading(ax, rows["variable"].iloc[0])
-    ax.legend(frameon=False, fontsize="small")
+    ax.locator_params(axis="x", nbins=4)
+    ax.locator_params(axis="y", nbins=5, integer=True)
+    heading(ax, rows["variable"].iloc[0], f"median {number(slopes.median())} (dashed)")
     return ax
 
 

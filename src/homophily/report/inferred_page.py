@@ -7,24 +7,22 @@ from typing import Any
 
 import pandas as pd
 
-from homophily import __version__
-from homophily.report import fit_figures, mixing_figures, pictures, region_figures, segregation_figures, sentences
+from homophily.report import (
+    fit_figures,
+    inferred_limits,
+    methods,
+    mixing_figures,
+    pictures,
+    region_figures,
+    segregation_figures,
+    sentences,
+)
+from homophily.report.marks import number
 from homophily.report.page import Page, Picture, Section, Statement
 from homophily.report.pictures import PLOT, SMALL_PLOT
-from homophily.report.rows import series
+from homophily.report.rows import select, series
 
 MOST_UNITS = 60
-_MODEL_DEPENDENT = Statement(
-    "These ties are inferred, not observed.",
-    "The Social Connectedness Index (SCI) counts friendships between regions, not between groups. How they divide "
-    "among groups comes from the model and from differences in composition between regions, and another model can "
-    "divide them differently.",
-)
-_DEGREES = Statement(
-    "Degrees by group are only model-implied.",
-    "The mean degrees and tie probabilities in mixing.csv rest on an assumed overall mean degree and on who is "
-    "counted as a user. They do not measure how many friends each group has.",
-)
 _CHECKS = {
     "coverage": "About 95% of pairs should lie inside their predictive interval, at every size.",
     "variation": "The scatter of counts around their fitted values should match the model's.",
@@ -53,23 +51,37 @@ def inferred_page(result: Inferred) -> Page:
     """Lay out a fit or a study."""
     frame, mixing = result.tables["segregation.csv"], result.tables.get("mixing.csv")
     inferred = frame.loc[frame["kind"] != "residential", "segregation"].notna().any()
-    general = [_MODEL_DEPENDENT, sentences.NOT_ADDITIVE, _DEGREES] if inferred else []
+    findings, drawn = sentences.segregation_findings(frame, mixing), frame
+    if "truth.csv" in result.tables:
+        drawn = frame.merge(result.tables["truth.csv"], how="left")
+        findings.append(_truth(drawn))
+    first, *general = inferred_limits.OF_ANY_MODEL
+    found = [*inferred_limits.table_limits(result.tables), *result.limits, *inferred_limits.check_limits(result.checks)]
     sections = [*([] if mixing is None else pictures.mixing_sections(mixing)), *_sections(result)]
     return Page(
         title=f"Segregation by {sentences.in_words(frame['variable'].unique())}",
         scope=result.scope,
-        findings=sentences.segregation_findings(frame, mixing),
-        limits=[*sentences.placebo_limits(frame), *sentences.interval_limit(frame), *result.limits, *general],
-        main_picture=pictures.index_bars(frame),
+        findings=findings,
+        limits=[first, *found, *general] if inferred else found,
+        main_picture=pictures.index_bars(drawn),
         sections=[section for section in sections if section.pictures],
         tables=result.tables,
         methods=[
-            f"{result.method} Results were computed with homophily {__version__}.",
-            f"{sentences.INDEX_METHOD} {sentences.KINDS_METHOD} All indices here use the KL divergence.",
+            result.method,
+            f"{methods.INDEX} {methods.KINDS} {methods.divergences(['kl'], ['residential'])} {methods.SOFTWARE}",
         ],
-        references=[sentences.GEO_PAPER],
+        references=[methods.GEO_PAPER, methods.SCI_PAPER],
         settings=result.settings,
     )
+
+
+def _truth(frame: pd.DataFrame) -> Statement:
+    rows = frame[frame["kind"] != "residential"]
+    values = sentences.in_words(f"{number(row['truth'])} ({row['kind']})" for _, row in rows.iterrows())
+    missed = rows.loc[~rows["truth"].between(rows["low"], rows["high"]), "kind"]
+    verdict = f"The interval misses it for {sentences.in_words(missed)}." if len(missed) else "Each interval holds it."
+    text = f"The model saw only totals between regions. Counted over the simulated people, the truth is {values}."
+    return Statement("The society is simulated, so the truth is known.", f"{text} {verdict}")
 
 
 def _by_variable(result: Inferred, name: str, column: str) -> list[tuple[str, pd.DataFrame]]:
@@ -81,8 +93,9 @@ def _by_variable(result: Inferred, name: str, column: str) -> list[tuple[str, pd
 def _sections(result: Inferred) -> Iterator[Section]:
     yield Section(
         "Social distances",
-        "A distance of d makes someone count as being e to the power d times as far away. A distance in brackets, or "
-        "with a line across 0, has an interval that includes 0.",
+        "How much two groups avoid each other, where 0 is not at all. In the joint model, a social distance of 0.7 "
+        "makes someone count as living twice as far away, and 1.4 four times. Brackets mean that the interval includes "
+        "0. Where a group is small, or equally common everywhere, its distances mostly reflect the prior.",
         [
             picture
             for name, rows in _by_variable(result, "distances.csv", "distance")
@@ -93,7 +106,10 @@ def _sections(result: Inferred) -> Iterator[Section]:
         if "contribution" in frame:
             levels = sentences.in_words(level for level in frame["level"].unique() if level)
             drawn = [p for rows in _separate(frame) for p in pictures.decomposition_pictures(rows)]
-            yield Section(f"Between and within {levels}", f"The numbers are in {name}.", drawn)
+            text = (
+                f"How much of each index lies between the parts, and how much inside them. The numbers are in {name}."
+            )
+            yield Section(f"Between and within {levels}", text, drawn)
     yield Section(
         "Unit by unit",
         "Each analysis unit's own index, on its own group shares, with its 95% interval.",
@@ -107,8 +123,9 @@ def _sections(result: Inferred) -> Iterator[Section]:
     )
     yield Section(
         "Homophily and distance",
-        "The curves describe the raw SCI among untypical regions and use no model. The slopes come from the social "
-        "model, with each region in turn as the source.",
+        "The curves use no model: they give the SCI between regions with the highest or the lowest shares of the "
+        "largest group. The histograms ask, from each region in turn, whether the model's homophily rises (a positive "
+        "slope) or falls with distance, if every region had the same composition.",
         [
             *(
                 Picture(f"SCI against distance by {name}", partial(fit_figures.decay_curves, rows), PLOT)
@@ -122,7 +139,8 @@ def _sections(result: Inferred) -> Iterator[Section]:
     )
     yield Section(
         "Other assumptions on usage",
-        "Each row is a refit. The lines mark the values reported above.",
+        "Each row is a refit, and the lines mark the values reported above. Rows with shuffled compositions are "
+        "controls. Where exposure is shuffled too, social segregation should vanish.",
         [
             Picture(f"Sensitivity of {name}", partial(segregation_figures.sensitivity, rows), (3.6, 3.0))
             for name, rows in _by_variable(result, "sensitivity.csv", "segregation")
@@ -152,7 +170,8 @@ def _distances(name: str, rows: pd.DataFrame) -> Iterator[Picture]:
     groups = rows["ego"].nunique()
     yield Picture(f"Social distances by {name}", partial(mixing_figures.distances, rows), pictures.matrix_size(groups))
     if groups <= 7:
-        size = (3.0, max(1.5, 0.185 * groups * (groups - 1) / 2))
+        width, line = (2.2, 0.3) if mixing_figures.has_long_names(rows) else (3.0, 0.185)
+        size = (width, max(0.8, line * groups * (groups - 1) / 2))
         yield Picture(
             f"Intervals of social distances by {name}", partial(mixing_figures.distance_intervals, rows), size
         )
@@ -171,4 +190,7 @@ def _maps(result: Inferred) -> Iterator[Picture]:
     for name, rows in _by_variable(result, "local.csv", "segregation"):
         for kind in [kind for kind in ("total", "residential") if (rows["kind"] == kind).any()]:
             draw = partial(region_figures.local_map, rows, result.places, kind=kind)
-            yield Picture(f"Map of {kind} segregation by {name}", draw, (4.8, 3.7))
+            own = select(rows, (), "local_segregation", kind=kind, divergence=None).nlargest(3, "segregation")
+            top = sentences.in_words(f"{row['region']} ({number(row['segregation'])})" for _, row in own.iterrows())
+            caption = f"{kind.capitalize()} segregation by {name} is highest in {top}."
+            yield Picture(f"Map of {kind} segregation by {name}", draw, (4.8, 3.7), caption)

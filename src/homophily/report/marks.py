@@ -1,7 +1,8 @@
 """Small things that several figures draw: kinds' colours, labels, numbers, log axes and headed lists of bars."""
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Literal
+from collections.abc import Iterable, Mapping
+from textwrap import wrap
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
 
 INK = "#222222"
 MOST_BARS = 150
+ONE_LINE = 28
+"""The label of a row takes a second line beyond so many characters."""
 RASTER_ABOVE = 1000
 """More points than this are drawn as pixels, also in a PDF or SVG."""
 _DIVERGENCES = {"kl": "KL", "tv": "TV", "chi2": "chi-squared"}
@@ -25,19 +28,28 @@ def kind_colour(kind: str) -> str:
     return colour(list(KINDS).index(kind) if kind in KINDS else len(KINDS))
 
 
-def short(label: object, most: int = 28) -> str:
+def short(label: object, most: int = 40) -> str:
     """A label on one line, drawn as typed. A long one loses its middle, as labels tend to differ at their ends."""
-    text = " ".join(str(label).split())
-    return literal(text if len(text) <= most else f"{text[: most - 10]}…{text[-9:]}")
+    return literal(_elided(" ".join(str(label).split()), most))
+
+
+def wrapped(label: object, width: int = ONE_LINE) -> str:
+    """A label on one or two lines, drawn as typed. Census labels fit whole; what does not loses its middle."""
+    first, *rest = wrap(" ".join(str(label).split()), width, break_long_words=False, break_on_hyphens=False) or [""]
+    return literal("\n".join(_elided(line, width + 8) for line in (first, " ".join(rest)) if line))
+
+
+def _elided(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most - 10]}…{text[-9:]}"
 
 
 def number(value: float) -> str:
     """An index as it is quoted: to three decimals, or to four if it is small."""
     if not np.isfinite(value) or abs(value) >= 1000:
         return f"{value:,.0f}"
-    if abs(value) < 5e-5:
+    if value == 0:
         return "0.000"
-    return f"{value:.3f}" if abs(value) >= 0.01 else f"{value:.4f}"
+    return f"{value:.3f}" if abs(value) >= 0.01 else f"{value:z.4f}"
 
 
 def measure_name(rows: pd.DataFrame, column: str = "segregation") -> str:
@@ -92,12 +104,44 @@ def bar_rows(
     if len(rows) > MOST_BARS:
         raise InputError(f"A figure has room for {MOST_BARS} rows, and this result has {len(rows):,}. Keep fewer.")
     ax = axes(ax, size=(6.0, 1.3 + 0.3 * line))
-    ax.set_yticks(y, [short(name) for name in rows[label]])
+    name_rows(ax, y, [wrapped(name) for name in rows[label]])
     ax.set_ylim(line - 0.4, -0.6)
     for height, name in headings.items():
         ax.text(0.01, height, short(name, 48), transform=ax.get_yaxis_transform(), va="center", weight="bold")
     ax.tick_params(axis="y", length=0, pad=6)
     return ax, rows, y
+
+
+def name_rows(ax: "Axes", y: np.ndarray, names: list[str]) -> None:
+    """Label the rows, in smaller type if any name has two lines."""
+    font: dict[str, Any] = {"fontsize": "small", "linespacing": 1} if "\n" in "".join(names) else {}
+    ax.set_yticks(y, names, **font)
+
+
+def intervals(ax: "Axes", y: np.ndarray, low: pd.Series, high: pd.Series) -> None:
+    """95% intervals over bars, with ticks at their ends, which are hard to find on a dark bar."""
+    ax.hlines(y, low, high, color=INK, linewidth=1.2, label="95% interval")
+    wide = (high > low).to_numpy()
+    ax.plot([*low[wide], *high[wide]], [*y[wide], *y[wide]], "|", color=INK, markersize=6)
+
+
+def number_columns(ax: "Axes", y: np.ndarray, columns: Mapping[str, Iterable[str]]) -> None:
+    """Headed columns of text to the right of the rows. At the end of an interval, a value would pass for its bound."""
+    bottom, top = ax.get_ylim()
+    ax.set_ylim(bottom, min(top, y[0] - 1.3))
+    for index, (name, cells) in enumerate(columns.items()):
+        for height, text in zip([y[0] - 0.9, *y], [name, *cells], strict=True):
+            ax.annotate(
+                text,
+                (1, height),
+                (4 * float(ax.xaxis.label.get_fontsize()) * (index + 1), 0),
+                xycoords=ax.get_yaxis_transform(),
+                textcoords="offset points",
+                ha="right",
+                va="center",
+                fontsize="small",
+                style="italic" if height < y[0] else "normal",
+            )
 
 
 def legend_above(ax: "Axes", columns: int = 3) -> None:

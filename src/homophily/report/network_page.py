@@ -1,14 +1,13 @@
 """The report of one result for an observed network."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
 import pandas as pd
 
-from homophily import __version__
 from homophily.data.wording import counted
-from homophily.report import pictures, region_figures, segregation_figures, sentences
+from homophily.report import methods, pictures, region_figures, segregation_figures, sentences
 from homophily.report.marks import number
 from homophily.report.page import Page, Picture, Section, Statement
 from homophily.report.rows import notes, varying
@@ -30,6 +29,19 @@ _ESTIMATES = {
     "modularity": ("modularity", "component"),
 }
 """The results that are drawn as points: the column of values and that of names."""
+_INDICES = {
+    "assortativity": ("Assortativity", ", where 0 is random mixing and 1 means that all ties stay within groups"),
+    "modularity": ("Modularity", ""),
+    "ei": ("The E-I index", ", where -1 means that all ties stay within groups and 1 that none do"),
+}
+"""The name in a sentence, and the scale, of the indices that lead a finding."""
+_OTHER_METHODS = {
+    "indices": "Each index follows its usual definition. Assortativity, modularity and the residential indices H and "
+    "D are also special cases of the measures of [1].",
+    "mixing": "Ties were counted by the groups of their two ends, and divided by the number expected under random "
+    "mixing with the same numbers of ties [1].",
+}
+"""For the results that are not built on S."""
 _VARIANTS = ("unnormalised", "null", "space", "distribution")
 
 
@@ -42,40 +54,60 @@ def network_page(show: str, tables: Mapping[str, pd.DataFrame], scope: str, sett
     else:
         findings = sentences.capped([_finding(show, name, rows) for name, rows in named_series(frame, "divergence")])
     main, sections = _figures(show, frame)
-    kinds = set(frame["kind"]) if "kind" in frame else {"social"}
-    methods = [sentences.INDEX_METHOD, *[sentences.KINDS_METHOD] * (kinds != {"total"})]
-    if not plain:
-        methods.append("The settings below replace part of this definition.")
-    if kinds & {"social", "geographical"}:
-        methods.append(
-            "As most pairs of cells have few ties, their rates were shrunk toward a log-linear fit of region pairs and "
-            "group pairs."
-        )
-    if "low" in frame:
-        methods.append(f"Intervals are 95% bootstrap intervals that resample {settings.get('resample', 'people')}.")
+    kinds = set(frame["kind"]) if "kind" in frame else set()
+    if "region" in settings:
+        scope += f" Geography here means {settings['region']}."
     return Page(
         title=f"{_TITLES.get(show, 'Results')} by {in_words(frame['variable'].unique())}",
         scope=scope,
         findings=findings,
-        limits=_limits(frame, kinds if "kind" in frame else set()),
+        limits=_limits(frame, kinds, settings),
         main_picture=main,
         sections=[*sections, *([] if mixing is None else pictures.mixing_sections(mixing))],
         tables=tables,
-        methods=[" ".join([*methods, f"Results were computed with homophily {__version__}."])],
-        references=[sentences.GEO_PAPER],
+        methods=[" ".join(_method(show, frame, kinds, settings))],
+        references=[methods.GEO_PAPER],
         settings=settings,
     )
 
 
-def _limits(frame: pd.DataFrame, kinds: set[str]) -> list[Statement]:
+def _method(show: str, frame: pd.DataFrame, kinds: set[str], settings: Mapping[str, Any]) -> Iterator[str]:
+    yield _OTHER_METHODS.get(show, methods.INDEX)
+    if kinds - {"total"}:
+        yield methods.KINDS
+    if "divergence" in frame:
+        yield methods.divergences(frame["divergence"].unique(), kinds)
+    if any(name in settings for name in _VARIANTS):
+        yield "The settings below replace part of this definition."
+    if "directed" in settings and show not in ("indices", "mixing"):
+        yield "Each directed tie was counted for both of its ends."
+    if not kinds or kinds & {"social", "geographical"}:
+        yield (
+            "Rates of ties between the groups of two regions were shrunk toward a log-linear fit of region pairs and "
+            "group pairs, as most rest on few ties."
+        )
+    if "low" in frame:
+        draws = f"{settings['draws']} " if "draws" in settings else ""
+        yield f"Intervals (95%) come from {draws}bootstrap draws that resample {settings.get('resample', 'people')}."
+    if "chance" in frame:
+        yield "Chance levels and any p-values come from shuffling the labels" + (
+            ", for social segregation inside each region." if "social" in kinds else "."
+        )
+    yield methods.SOFTWARE
+
+
+def _limits(frame: pd.DataFrame, kinds: set[str], settings: Mapping[str, Any]) -> list[Statement]:
     limits = []
     if "dropped" in frame and (frame["dropped"] > 0).any():
         most = frame.groupby("variable", sort=False)["dropped"].max()
         text = in_words(f"{count:,.0f} by {name}" for name, count in most[most > 0].items())
         large = "people" in frame and (frame["dropped"] > 0.05 * (frame["people"] + frame["dropped"])).any()
-        limits.append(Statement("Coverage.", f"People without a label are left out, with their ties: {text}.", large))
+        lacking = "a label" + (f" or {settings['region']}" if "region" in settings else "")
+        limits.append(
+            Statement("Coverage.", f"People who lack {lacking} are left out, with their ties: {text}.", large)
+        )
     if "low" in frame:
-        text = "They treat the network as a sample of a larger one. They do not cover ties that were never recorded."
+        text = "The intervals treat the network as a sample of a larger one. They do not cover unrecorded ties."
         limits.append(Statement("Intervals.", text))
     elif "admissible" not in frame:
         limits.append(Statement("No intervals.", "These are point estimates. Run with --draws 500 for intervals."))
@@ -86,7 +118,7 @@ def _limits(frame: pd.DataFrame, kinds: set[str]) -> list[Statement]:
         )
         limits.append(Statement("Chance level.", text))
     if {"social", "geographical"} <= kinds:
-        limits.append(sentences.NOT_ADDITIVE)
+        limits += [sentences.WHAT_PREFERENCE_IS, sentences.NOT_ADDITIVE]
     if kinds == {"total"}:
         text = "Total segregation does not say whether preference or shared places bring alike people together."
         limits.append(Statement("Preference is not told from opportunity.", text))
@@ -117,10 +149,13 @@ def _indices(rows: pd.DataFrame) -> list[str]:
         of=[(f" of {group}" if group else "") + (f" to {other}" if other else "") for group, other in groups]
     )
     overall = rows[rows["of"] == ""]
-    return [
-        f"The {row['kind']} index {row['index']}{row['of']} is {quoted(row, 'value')}."
-        for row in _each(overall if len(overall) else rows)
-    ]
+    rows = overall if len(overall) else rows
+    rows = rows.sort_values("index", key=lambda names: names != "assortativity", kind="stable")
+    told = []
+    for at, row in enumerate(_each(rows)[:3]):
+        name, scale = _INDICES.get(row["index"], (f"The {row['kind']} index {row['index']}", ""))
+        told.append(f"{name}{row['of']} is {quoted(row, 'value', first=not at)}{scale}.")
+    return told
 
 
 def _mixing(rows: pd.DataFrame) -> list[str]:

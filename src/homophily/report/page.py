@@ -14,9 +14,8 @@ import pandas as pd
 from homophily import __version__
 from homophily.data.output import csv_text
 from homophily.data.wording import counted
-from homophily.report.marks import number
+from homophily.report.columns import shown
 
-SHOWN_ROWS = 24
 PLAIN_BYTES = 1_000_000
 """A larger table is embedded gzipped."""
 EMBEDDED_CELLS = 1_000_000
@@ -97,7 +96,7 @@ def render(page: Page) -> str:
             limits=sorted(page.limits, key=lambda limit: not limit.grave),
             image=_image,
             downloads=[_download(name, frame) for name, frame in page.tables.items()],
-            table=_shown(next(iter(page.tables.values()))),
+            table=shown(next(iter(page.tables.values()))),
         )
 
 
@@ -128,24 +127,3 @@ def _download(name: str, frame: pd.DataFrame) -> dict[str, Any]:
 
 def _address(media_type: str, data: bytes) -> str:
     return f"data:{media_type};base64,{b64encode(data).decode()}"
-
-
-def _shown(frame: pd.DataFrame) -> dict[str, Any]:
-    """The first rows, rounded, without empty columns and those of intermediate values."""
-    minor = {"alpha", "beta", "homophily_low", "homophily_high"}
-    rows = frame.head(SHOWN_ROWS)
-    columns = {str(name): _cells(column) for name, column in rows.items() if name not in minor}
-    columns = {name: cells for name, cells in columns.items() if any(cells)}
-    return {
-        "headings": list(columns),
-        "numeric": [frame[name].dtype.kind in "iuf" for name in columns],
-        "rows": list(zip(*columns.values(), strict=True)),
-        "more": len(frame) - len(rows),
-    }
-
-
-def _cells(column: pd.Series) -> list[str]:
-    write: Callable[[Any], str] = str
-    if column.dtype.kind in "iuf":
-        write = "{:,.0f}".format if (column.dropna() % 1 == 0).all() else number
-    return ["" if gap else write(value) for value, gap in zip(column, column.isna(), strict=True)]

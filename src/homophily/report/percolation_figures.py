@@ -45,8 +45,10 @@ def percolation_curve(
             ax.vlines(frame["x"], frame["low"], frame["high"], color=colour(series), linewidth=1)
         if f"theory{suffix}" in frame:
             ax.plot(frame["x"], frame[f"theory{suffix}"], label=literal(name or "theory"), **style)
-    ax.set(xlabel="x", ylabel="Share of nodes in the largest component")
-    ax.legend(frameon=False)
+    ax.set(xlabel="x, in the chances to keep a tie", ylabel="Share of nodes in the largest component")
+    both = "theory" in frame and "giant" in frame and (by_group or label)
+    title = "Lines: theory. Points: simulation" if both else None
+    ax.legend(frameon=False, title=title, title_fontsize="small", alignment="left")
     return ax
 
 
@@ -81,7 +83,8 @@ def threshold_map(frame: pd.DataFrame, *, rotate: bool = False, ax: "Axes | None
     if threshold.count():
         ax.figure.colorbar(ax.pcolormesh(*corners, threshold, cmap=SEQUENTIAL), ax=ax, label="Threshold")
         if np.ptp(threshold.compressed()) > 1e-6:
-            ax.contour(x, y, threshold, colors="white", linewidths=0.6)
+            inks = ListedColormap(["white", "white", "black"])  # Black over the bright end of the colours.
+            ax.contour(x, y, threshold, cmap=inks, linewidths=0.6).clabel(fontsize="x-small")
     reasons = []
     for status, (fill, meaning) in _WITHOUT_THRESHOLD.items():
         if (grid["status"] == status).any():

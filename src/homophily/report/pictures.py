@@ -15,6 +15,7 @@ SMALL_PLOT = (2.9, 2.2)
 MOST_LINES = 48
 """Longer lists of bars are left to the tables."""
 MOST_PARTS, MOST_GROUPS = 5, 200
+SMALL_GROUP = 0.02
 _KINDS = {
     "total": "The ties themselves.",
     "social": "If every region had the same composition.",
@@ -26,7 +27,7 @@ _KINDS = {
 def bars(name: str, draw: Callable[..., object], lines: float, caption: str) -> Picture | None:
     """A figure with a line for each row, unless it has none or too many."""
     return (
-        Picture(name, draw, (3.7, max(0.27 * lines, 1.7 if lines > 2 else 0.8)), caption)
+        Picture(name, draw, (3.3, max(0.27 * lines, 1.7 if lines > 2 else 0.8)), caption)
         if 0 < lines <= MOST_LINES
         else None
     )
@@ -38,15 +39,15 @@ def index_bars(frame: pd.DataFrame) -> Picture | None:
     if rows["segregation"].isna().all():
         return None
     blocks = len(list(series(rows, varying(rows, "variable"))))
-    lines = len(rows) + (blocks if blocks > 1 and rows["kind"].nunique() > 1 else 0)
-    caption = "The whole bar is segregation. Its solid part is homophily, the excess of ties within groups."
+    lines = len(rows) + (blocks if rows["kind"].nunique() > 1 else 1)
+    caption = "The whole bar is segregation, S. Its solid part is homophily, φ: how much of S brings like together."
     return bars("Segregation by kind", partial(segregation_figures.segregation, rows), lines, caption)
 
 
 def matrix_size(groups: int) -> tuple[float, float]:
     """Room for a heat map of so many groups."""
-    side = max(0.52 * groups, 1.8)
-    return (side, side) if groups <= mixing_figures.MOST_WRITTEN else (4.2, 3.5)
+    side = max(0.48 * groups, 1.6)
+    return (side, side) if groups <= mixing_figures.MOST_WRITTEN else (4.4, 3.6)
 
 
 def mixing_sections(frame: pd.DataFrame) -> list[Section]:
@@ -66,6 +67,10 @@ def mixing_sections(frame: pd.DataFrame) -> list[Section]:
         )
         if "ratio_low" in rows and groups <= mixing_figures.MOST_WRITTEN:
             text += " Brackets mean that the interval includes 1."
+        if "ego_share" in rows and groups <= mixing_figures.MOST_NAMED:
+            text += " Percentages are shares of the people."
+            if rows["ego_share"].min() < SMALL_GROUP:
+                text += f" A strong colour for a group under {SMALL_GROUP:.0%} may rest on little evidence."
         sections.append(Section(f"Who meets whom, by {name}", text, pictures, 4 if groups <= 4 else 2))
     return sections
 
@@ -78,7 +83,7 @@ def decomposition_pictures(frame: pd.DataFrame) -> list[Picture]:
     blocks = named_series(frame)
     lines = int((frame["component"] == "total").sum()) + len(blocks) * (len(blocks) > 1)
     level = frame.loc[frame["level"] != "", "level"].iloc[0]
-    caption = "The parts of each bar add up to that kind's segregation."
+    caption = "The parts of each bar add up to that kind's segregation, S. The percentage is the share between."
     found = [bars(f"Between and within {level}", partial(segregation_figures.decomposition, frame), lines, caption)]
     for name, rows in blocks[:MOST_FINDINGS]:
         parts = rows[(rows["component"] == "within") & (rows["level"] == level) & (rows["part"] != "")]

@@ -9,7 +9,7 @@ from homophily.data.ids import match_ids
 from homophily.data.population import read_population
 from homophily.data.regions import read_regions
 from homophily.data.wording import counted, listing
-from homophily.report.marks import INK, RASTER_ABOVE, heading, kind_colour, legend_above, measure_name, short
+from homophily.report.marks import INK, RASTER_ABOVE, heading, kind_colour, legend_above, measure_name, short, wrapped
 from homophily.report.rows import require_numbers, select, single
 from homophily.report.style import DIVERGING, PALETTE, SEQUENTIAL, axes, colour
 from homophily.support.errors import InputError
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _NO_SCORE = "#D9D9D9"
 _MOST_STEPS = 2000
+_KM_PER_DEGREE = 111.2
 
 
 def local_map(
@@ -35,7 +36,8 @@ def local_map(
 ) -> "Axes":
     """A map of local scores, as points or as polygons. Regions without a score are grey.
 
-    The colours span the 1st to the 99th percentile, and are centred on 0 where scores have both signs.
+    From 100 regions on, the colours span the 1st to the 99th percentile. They are centred on 0 where scores have
+    both signs.
 
     Args:
         frame: A result of `local_segregation`.
@@ -72,7 +74,9 @@ def local_map(
         east = (lon[found] - lon[found[0]] + 180) % 360 - 180  # In one piece across the date line.
         size = float(np.clip(9000 / len(found), 1, 70))
         ax.scatter(east, lat[found], s=size, c=fills, edgecolors=INK, linewidths=0 if many else 0.2, rasterized=many)
-        ax.set_aspect(1 / np.cos(np.radians(lat[found].mean())), adjustable="datalim")
+        squeeze = np.cos(np.radians(lat[found].mean()))
+        ax.set_aspect(1 / squeeze, adjustable="datalim")
+        _scale_bar(ax, east, lat[found], _KM_PER_DEGREE * squeeze)
     ax.figure.colorbar(mappable, ax=ax, label=measure_name(rows, value), shrink=0.8, extend=extend)
     ax.set_axis_off()
     heading(ax, *(rows[name].iloc[0] for name in ("variable", "kind") if name in rows))
@@ -110,7 +114,9 @@ def local_scatter(
         require_numbers(side, value)
     both = pd.concat([sides[0], sides[1].add_suffix("_y")], axis=1, join="inner").dropna(subset=[value, f"{value}_y"])
     ax, many, across, up = axes(ax, size=(5.0, 4.4)), len(both) > RASTER_ABOVE, both[value], both[f"{value}_y"]
-    ax.scatter(across, up, s=5 if many else 16, color=kind_colour(y), alpha=0.6, linewidths=0, rasterized=many)
+    ax.scatter(
+        across, up, s=5 if many else 16, color=kind_colour(y), alpha=0.5 if many else 0.8, linewidths=0, rasterized=many
+    )
     ax.axvline(np.average(across, weights=both["weight"]), color=INK, linewidth=0.8)
     ax.axhline(np.average(up, weights=both["weight_y"]), color=INK, linewidth=0.8)
     name = measure_name(rows, value)
@@ -140,7 +146,7 @@ def region_composition(table: Any, *, order_by: str | None = None, ax: "Axes | N
         if str(order_by) not in names:
             raise InputError(f"`order_by` is one of the groups {listing(names, 12)}, not {order_by!r}.")
         order.sort(key=lambda column: names[column] != str(order_by))
-    counts, names = counts[:, order].astype(float), [short(names[column], 20) for column in order]
+    counts, names = counts[:, order].astype(float), [names[column] for column in order]
     if len(names) > len(PALETTE):
         kept = len(PALETTE) - 1
         counts = np.column_stack([counts[:, :kept], counts[:, kept:].sum(axis=1)])
@@ -149,18 +155,22 @@ def region_composition(table: Any, *, order_by: str | None = None, ax: "Axes | N
     if len(counts) > _MOST_STEPS:  # Neighbours in this order that are thinner than a pixel are pooled.
         starts = np.unique((counts.sum(axis=1).cumsum() / counts.sum() * _MOST_STEPS).astype(int), return_index=True)[1]
         counts = np.add.reduceat(counts, starts)
-    edges, ax = np.append(0, counts.sum(axis=1).cumsum()) / counts.sum(), axes(ax)
+    edges, ax = np.append(0, counts.sum(axis=1).cumsum()) / counts.sum(), axes(ax, size=(7.0, 4.0))
     tops = np.column_stack([np.zeros(len(counts)), counts.cumsum(axis=1) / counts.sum(axis=1, keepdims=True)])
     tops, whole = np.vstack([tops, tops[-1]]), np.append(0, counts.sum(axis=0).cumsum()) / counts.sum()
     for index, name in enumerate(names):
         band = tops[:, index], tops[:, index + 1]
-        ax.fill_between(edges, *band, step="post", color=colour(index), linewidth=0, label=name)
+        ax.fill_between(edges, *band, step="post", color=colour(index), linewidth=0, label=wrapped(name, 24))
         ax.fill_between([1.04, 1.12], whole[index], whole[index + 1], color=colour(index), linewidth=0)
     ax.set(xlim=(0, 1.12), ylim=(0, 1), ylabel="Share of the region's people")
+    ax.yaxis.set_major_formatter("{x:.0%}")
     ax.set_xticks([0, 0.25, 0.5, 0.75, 1.08], ["0", "25%", "50%", "75%", "all"])
-    ax.set_xlabel(f"People, in regions sorted by their share of {names[0]}")
+    ax.set_xlabel(f"People, in regions sorted by their share of\n{short(names[0], 56)}")
     ax.spines["bottom"].set_bounds(0, 1)
-    legend_above(ax, 4)
+    if max(map(len, names)) <= 12:
+        legend_above(ax, 4)
+    else:
+        ax.legend(loc="center left", bbox_to_anchor=(1, 0.5), reverse=True, frameon=False, fontsize="small")
     return ax
 
 
@@ -177,12 +187,24 @@ def _places(regions: Any, region: str | None) -> tuple[np.ndarray, np.ndarray, n
     return read.ids, read.lat, read.lon
 
 
+def _scale_bar(ax: "Axes", east: np.ndarray, lat: np.ndarray, km_per_degree: float) -> None:
+    """A round distance under the points, which is true at their mean latitude."""
+    span = max(np.ptp(east) * km_per_degree, np.ptp(lat) * _KM_PER_DEGREE)
+    if span > 0:
+        power = 10 ** np.floor(np.log10(span / 4))
+        km = max(step * power for step in (1, 2, 5) if step == 1 or step * power <= span / 4)
+        ends, height = east.min() + np.array([0, km / km_per_degree]), lat.min() - 0.06 * span / _KM_PER_DEGREE
+        ax.plot(ends, [height, height], color=INK, linewidth=1.5, solid_capstyle="butt")
+        ax.annotate(f"{km:,g} km", (ends[1], height), (4, 0), textcoords="offset points", va="center", fontsize="small")
+
+
 def _colour_scale(scores: np.ndarray) -> tuple[Any, str, str]:
     """The norm, the colour map, and which ends of the colour bar stand for more."""
     from matplotlib.colors import Normalize
 
     known = scores[np.isfinite(scores)]
-    low, high = np.quantile(known, [0.01, 0.99], method="nearest") if len(known) else (0.0, 1.0)
+    cut = len(known) // 100
+    low, high = np.sort(known)[[cut, -1 - cut]] if len(known) else (0.0, 1.0)
     signed = low < -1e-9 and high > 1e-9
     if signed:
         low, high = -max(-low, high), max(-low, high)

@@ -1,14 +1,24 @@
 """Figures of the indices: by kind, by scale, and split into parts."""
 
-from textwrap import fill
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from homophily.report.marks import INK, bar_rows, heading, kind_colour, legend_above, measure_name, number, short
+from homophily.report.marks import (
+    INK,
+    bar_rows,
+    heading,
+    intervals,
+    kind_colour,
+    legend_above,
+    measure_name,
+    number,
+    number_columns,
+    short,
+)
 from homophily.report.rows import require_numbers, select, series, single, varying
-from homophily.report.style import GREY, axes, colour, literal, marker
+from homophily.report.style import GREY, axes, colour, marker
 from homophily.support.errors import InputError
 
 if TYPE_CHECKING:
@@ -16,17 +26,18 @@ if TYPE_CHECKING:
 
 _PALE = 0.4
 _REFERENCES = {
-    "placebo_shuffled": ("x", "shuffled placebo"),
-    "placebo_smooth": ("+", "smooth placebo"),
+    "placebo_shuffled": ("v", "shuffled placebo"),
+    "placebo_smooth": ("^", "smooth placebo"),
     "chance": ("d", "chance"),
-    "truth": ("D", "truth"),
+    "truth": ("o", "truth"),
 }
 
 
 def segregation(frame: pd.DataFrame, *, divergence: str | None = None, ax: "Axes | None" = None) -> "Axes":
     """A bar for each kind, with its interval and its placebo or chance level (geo paper, Fig. 6A).
 
-    The whole bar is S, and its solid part is the homophily phi. A column `truth`, if you add one, is marked too.
+    The whole bar is S, and its solid part is the homophily phi; both are written to its right. A column `truth`, if you
+    add one, is marked too.
 
     Args:
         frame: A result of `segregation`. Each variable and value of `by` gets its own block of bars.
@@ -37,12 +48,15 @@ def segregation(frame: pd.DataFrame, *, divergence: str | None = None, ax: "Axes
     keys = varying(frame, "variable")
     if frame.duplicated([*keys, "kind"]).any():
         raise InputError("This figure needs a result of segregation, with one row for each variable and kind.")
-    if keys and frame["kind"].nunique() == 1:
+    one_kind = frame["kind"].nunique() == 1
+    if keys and one_kind:
         frame, keys = pd.concat(rows.assign(name=name) for name, rows in series(frame, keys)), []
     else:
         frame = frame.assign(name=frame["kind"])
-    ax, rows, y = bar_rows(ax, series(frame, keys), "name")
+    variable = "" if frame["variable"].nunique() > 1 else str(frame["variable"].iloc[0])
+    ax, rows, y = bar_rows(ax, series(frame, keys) if keys else [(variable, frame)], "name")
     _index_bars(ax, rows, y)
+    ax.set_xlabel(measure_name(frame) + f", {frame['kind'].iloc[0]}" * one_kind)
     return ax
 
 
@@ -70,29 +84,31 @@ def _index_bars(ax: "Axes", rows: pd.DataFrame, y: np.ndarray) -> None:
     known = np.isfinite(rows["segregation"].to_numpy(float))
     for height in y[~known]:
         ax.text(0.01, height, "no estimate", transform=ax.get_yaxis_transform(), va="center", style="italic")
+    columns = {"S": rows["segregation"], "φ": rows["homophily"]}
+    number_columns(ax, y, {name: values.map(number).where(values.notna(), "") for name, values in columns.items()})
     rows, y = rows[known], y[known]
     colours, ends = [kind_colour(kind) for kind in rows["kind"]], rows["segregation"]
     ax.barh(y, rows["segregation"], 0.7, color=colours, alpha=_PALE, linewidth=0)
     ax.barh(y, rows["homophily"].fillna(0), 0.7, color=colours, linewidth=0)
-    ax.fill([], [], color=GREY, linewidth=0, label="homophily")
-    ax.fill([], [], color=GREY, linewidth=0, alpha=_PALE, label="the rest")
+    ax.fill([], [], color=GREY, linewidth=0, label="homophily φ")
+    ax.fill([], [], color=GREY, linewidth=0, alpha=_PALE, label="the rest of S")
     if "low" in rows and (rows["high"] > rows["low"]).any():
-        ax.hlines(y, rows["low"], rows["high"], color=INK, linewidth=1.2, label="95% interval")
+        intervals(ax, y, rows["low"], rows["high"])
         ends = np.fmax(ends, rows["high"])
     for column, (shape, name) in _REFERENCES.items():
         if column in rows and rows[column].notna().any():
             ax.plot(rows[column], y, shape, color=INK, markerfacecolor="white", markersize=5, label=name, clip_on=False)
             ends = np.fmax(ends, rows[column])
-    for height, end, value in zip(y, ends, rows["segregation"], strict=True):
-        ax.annotate(number(value), (end, height), (6, 0), textcoords="offset points", va="center", fontsize="small")
     least, most = np.min(rows["homophily"].fillna(0).to_numpy(), initial=0), np.max(ends.to_numpy(), initial=1e-3)
-    ax.set(xlim=(1.05 * least, most + 0.2 * (most - least)), xlabel=measure_name(rows))
+    ax.set(xlim=(1.05 * least, most + 0.03 * (most - least)))
     ax.locator_params(axis="x", nbins=5)
     legend_above(ax, 4 if len(ax.get_legend_handles_labels()[1]) == 4 else 3)
 
 
 def decomposition(frame: pd.DataFrame, *, ax: "Axes | None" = None) -> "Axes":
     """Each kind's index as a stack of what lies between the parts of each level and within the smallest (Fig. 6A).
+
+    To the right stand the index, and the share of it that lies between parts.
 
     Args:
         frame: A result of `decompose`.
@@ -113,6 +129,9 @@ def decomposition(frame: pd.DataFrame, *, ax: "Axes | None" = None) -> "Axes":
         own = GREY if component == "within" else colour(index)
         ax.barh(y, width, 0.7, left, color=own, hatch=hatch, edgecolor="white", label=f"{component} {short(level)}")
         left += width
+    between = 1 - width / np.where(left > 0, left, np.nan)  # The last piece is the one within.
+    shares = [f"{share:z.0%}" if np.isfinite(share) else "" for share in between]
+    number_columns(ax, y, {"S": map(number, left), "betw.": shares})
     ax.set_xlabel(
         "Contribution to segregation" + ("" if "variable" in keys else f" by {short(bars['variable'].iloc[0])}")
     )
@@ -138,7 +157,9 @@ def scale_profile(frame: pd.DataFrame, *, divergence: str | None = None, ax: "Ax
         if "low" in rows:
             ax.fill_between(x, rows["low"], rows["high"], color=own, alpha=0.2, linewidth=0)
         if "chance" in rows:
-            ax.plot(x, rows["chance"], ":", color=own, label=None if index else "chance")
+            ax.plot(x, rows["chance"], ":", color=own)
+    if "chance" in frame:
+        ax.plot([], [], ":", color=INK, label="chance")
     ax.set(xlabel="Nearest regions" if scale == "neighbours" else "Bandwidth (km)", ylabel=measure_name(frame))
     ax.set_ylim(bottom=0)
     if "variable" not in keys:
@@ -157,10 +178,12 @@ def sensitivity(frame: pd.DataFrame, *, variable: str | None = None, ax: "Axes |
     """
     rows = select(frame, ("scenario", "kind", "segregation"), "Fit.sensitivity", variable=variable)
     ax, scenarios, y = bar_rows(ax, [("", rows.drop_duplicates("scenario"))], "scenario")
-    ax.set_yticks(y, [literal(fill(name, 30)) for name in scenarios["scenario"]], fontsize="small")
+    ax.hlines(y[1:] - 0.5, 0, 1, transform=ax.get_yaxis_transform(), color="#E4E4E4", linewidth=0.6, zorder=0)
+    middle = (rows["kind"].nunique() - 1) / 2
     for index, (kind, own) in enumerate(series(rows, ["kind"])):
         values = own.set_index("scenario")["segregation"].reindex(scenarios["scenario"])
-        ax.plot(values, y, marker(index), color=kind_colour(kind), markersize=5, label=kind)
+        heights = y + 0.18 * (index - middle)  # Total and social are often equal, and one would hide the other.
+        ax.plot(values, heights, marker(index), color=kind_colour(kind), markersize=4, label=kind, clip_on=False)
         ax.axvline(values.iloc[0], color=kind_colour(kind), linewidth=0.6, zorder=0)
     ax.set_xlabel(f"Segregation by {short(rows['variable'].iloc[0])} (KL)")
     ax.set_xlim(left=0)
@@ -191,5 +214,6 @@ def estimates(frame: pd.DataFrame, *, value: str, label: str, ax: "Axes | None" 
     ax.axvline(0, color=GREY, linewidth=0.8, zorder=0)
     ax.set_xlabel(measure_name(rows, value))
     ax.locator_params(axis="x", nbins=5)
-    legend_above(ax)
+    if len(ax.get_legend_handles_labels()[1]) > 1:
+        legend_above(ax)
     return ax

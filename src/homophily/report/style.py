@@ -37,6 +37,6 @@ def axes(ax: "Axes | None" = None, *, size: tuple[float, float] = (6.0, 4.0)) ->
     if ax is None:
         import matplotlib.pyplot as plt
 
-        _, ax = plt.subplots(figsize=size, layout="constrained")
+        _, ax = plt.subplots(figsize=size, layout="compressed")
     ax.spines[["top", "right"]].set_visible(False)
     return ax

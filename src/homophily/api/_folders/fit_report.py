@@ -6,39 +6,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from homophily.api._folders.model_words import PLACEBOS, model_limits, model_method
 from homophily.api._folders.record import file_name
 from homophily.api.fit import Fit
 from homophily.api.local import local_segregation
 from homophily.api.mixing import mixing
 from homophily.api.segregation import segregation
 from homophily.data.wording import counted
-from homophily.inference.settings import GUARDS
 from homophily.report.inferred_page import Inferred
 from homophily.report.page import Statement
-from homophily.report.sentences import in_words
 
 REPLICATES = 40
 MOST_REGIONS_FOR_MORAN = 500
 """Moran's I takes a product of two regions x regions matrices for each replicate, too slow for a large unit's page."""
 NOTABLE_SHARE = 0.02
 """Of people unmatched or of ties imputed: above it, the limit is flagged."""
-
-_FAMILIES = {
-    "joint": "intervening opportunities in joint geographical and social space",
-    "hybrid": "geographical intervening opportunities times a factor for each pair of groups",
-    "distance": "geographical and social distance",
-}
-_METHODS = {
-    "laplace": "its mode and a Laplace approximation",
-    "svi": "stochastic variational inference",
-    "nuts": "the No-U-Turn sampler",
-}
-_GUARDS = {
-    "splines": "splines in distance and opportunities",
-    "region_effects": "region effects",
-    "spatial_terms": "latent spatial terms",
-    "anchoring": "anchoring of the social part on the average composition",
-}
 
 
 def main_tables(fit: Fit) -> dict[str, pd.DataFrame]:
@@ -53,9 +35,13 @@ def describe_fit(fit: Fit, tables: Mapping[str, pd.DataFrame]) -> Inferred:
     statistics = ["coverage", "autocorrelation" if size <= MOST_REGIONS_FOR_MORAN else "variation"]
     if fit.results:
         tables["parameters.csv"] = fit.parameters()
-    people = observed.people[:size].sum()
+    scope = f"{counted(size, 'region')} with {observed.people[:size].sum():,.0f} people"
+    if "truth.csv" in tables:
+        scope = f"A simulated society of {scope}. No number here is about real people."
+    else:
+        scope += ". Ties between groups are inferred from the Social Connectedness Index."
     return Inferred(
-        scope=f"{counted(size, 'region')} with {people:,.0f} people, from the Social Connectedness Index.",
+        scope=scope,
         tables=tables,
         limits=list(_limits(fit)),
         method=_method(fit),
@@ -88,35 +74,19 @@ def _limits(fit: Fit) -> Iterator[Statement]:
     if failed := int(best.diagnostics["placebos not converged"]):
         text = f"The placebo level leaves out {counted(failed, 'refit')} that did not converge."
         yield Statement("Failed placebos.", text, grave=True)
-    if off := [words for name, words in _GUARDS.items() if name not in best.settings.guards]:
-        text = f"The model ran without {in_words(off)}, so misfit of geography can pass for preference."
-        yield Statement("Guards were switched off.", text, grave=True)
-    if best.settings.family != "joint":
-        text = f"The {best.settings.family} model was used. The default, joint one can give quite other values."
-        yield Statement("Not the default model.", text)
+    yield from model_limits(best.settings.family, best.settings.guards)
 
 
 def _method(fit: Fit) -> str:
     if not fit.results:
-        return "The data could not support a model of ties, so only residential segregation was computed."
+        return "The SCI [2] could not support a model of ties here, so only residential segregation was computed."
     settings = fit.best.settings
     text = (
-        "Friendships between regions were taken from the Social Connectedness Index, scaled to a mean degree of "
-        f"{settings.mean_degree:g}, and modelled as negative binomial counts whose means follow "
-        f"{_FAMILIES[settings.family]} [1]."
+        f"{model_method(settings.family, settings.guards, settings.method, settings.mean_degree)} It rests on "
+        f"{counted(len(fit.best.pairs.km), 'pair')} of regions. Each pair's observed friendships were then divided "
+        f"among pairs of groups. Intervals (95%) come from {len(fit.best.draws.values):,} draws and allow for "
+        f"dependence among pairs.{PLACEBOS * any(fit.best.placebos.values())}"
     )
-    if guards := [_GUARDS.get(name, name) for name in GUARDS if name in settings.guards]:
-        text += f" To keep misfit of geography out of preference, it added {in_words(guards)}."
-    text += (
-        f" The posterior, given {counted(len(fit.best.pairs.km), 'pair')} of regions, was found by "
-        f"{_METHODS[settings.method]}. Each pair's observed friendships were then divided among pairs of groups. "
-        f"Intervals (95%) come from {len(fit.best.draws.values):,} draws and allow for dependence among pairs."
-    )
-    if any(fit.best.placebos.values()):
-        text += (
-            " Placebos refit the model on compositions that were shuffled over regions, or made up and smooth in space."
-            " Each placebo column is the mean over the refits of its type."
-        )
     if len(fit.results) > 1:
         text += f" {len(fit.results)} factorisations were stacked; distances and checks are those of the heaviest."
     return text

@@ -17,7 +17,7 @@ from homophily.report.clique_page import clique_page
 from homophily.report.mixing_figures import MOST_NAMED
 from homophily.report.network_page import network_page
 from homophily.report.page import render
-from homophily.report.sentences import in_words
+from homophily.report.sentences import MOST_FINDINGS, in_words
 from homophily.support.feedback import logger
 
 PAGES = {"network": network_page, "cliques": clique_page}
@@ -34,11 +34,17 @@ def write_network(
         tables["mixing.csv"] = _mixing(network, options)
     tie = "directed " * network.directed + "weighted " * (network.weights is not None) + "tie"
     size = f"{counted(len(network.nodes), 'node')} and {counted(len(network.edges), tie)}"
+    options = {**options, "directed": bool(network.directed)}
     _write("network", directory, tables, show, f"{size}, from {file_name(network.source)}.", options)
 
 
-def write_cliques(directory: Path, name: str, show: str, frame: pd.DataFrame, options: Mapping[str, Any]) -> None:
-    """Write a result on cliques as the file `name`, with its report. `options` are the command's arguments."""
+def write_cliques(
+    directory: Path, name: str, show: str, frame: pd.DataFrame, options: Mapping[str, Any], notes: Sequence[str]
+) -> None:
+    """Write a result on cliques as the file `name`, with its report.
+
+    `options` are the command's arguments, and `notes` what it said of the data, such as who was left out.
+    """
     files = options["files"]
     # Options that this result did not use would pass for its settings.
     idle = ["base", "interactions"] if show == "homophily" else ["interval", "permutations", "seed"]
@@ -47,7 +53,11 @@ def write_cliques(directory: Path, name: str, show: str, frame: pd.DataFrame, op
     source = in_words(map(file_name, files)) if len(files) <= 3 else counted(len(files), "network")
     if "network" in frame:
         frame = _without_folders(frame, files)
-    _write("cliques", directory, {name: frame}, show, f"The maximal cliques of {source}.", options)
+    said = " ".join(notes[:MOST_FINDINGS])
+    for path in sorted({*files, options["nodes"] or ""} - {""}, key=len, reverse=True):
+        said = said.replace(path, file_name(path))
+    scope = f"The {'groups listed in' if options['layout'] == 'groups' else 'maximal cliques of'} {source}."
+    _write("cliques", directory, {name: frame}, show, scope, {**options, "notes": said or None})
 
 
 def _without_folders(frame: pd.DataFrame, files: Sequence[str]) -> pd.DataFrame:

@@ -4,11 +4,14 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from homophily.api._folders.model_words import PLACEBOS, model_limits, model_method
 from homophily.api._folders.record import file_name
 from homophily.api.study import Study
 from homophily.data.wording import counted, listing
+from homophily.inference.settings import GUARDS
 from homophily.report.inferred_page import Inferred
 from homophily.report.page import Statement
+from homophily.study.description import ModelDescription
 
 
 def describe_study(study: Study) -> Inferred:
@@ -21,18 +24,26 @@ def describe_study(study: Study) -> Inferred:
         limits.append(Statement(f"The fit of {counted(len(study.failed()), 'unit')} failed.", text, grave=True))
     if "unmatched" not in tables:
         limits.append(Statement("Unmatched regions.", "Every region matched."))
+    model = {name: field.default for name, field in ModelDescription.model_fields.items()} | manifest["study"].get(
+        "model", {}
+    )
+    guards = GUARDS if model["guards"] is True else model["guards"] or ()
+    limits += model_limits(model["model"], guards)
     pooled = any(unit["status"] == "pooled" for unit in manifest["units"])
     method = (
-        f"Friendships between regions were taken from the Social Connectedness Index and modelled, in {units}, as "
-        "negative binomial counts whose means depend on geographical and social space [1]. "
+        f"{model_method(model['model'], guards, model['method'], model['mean_degree'])} The model was fitted "
+        f"separately in {units}. "
         + "Each unit was then refitted with a prior pooled from the others. "
         * pooled
         + "Each pair's observed friendships were divided among pairs of groups, and all units were measured together, "
         "on one scale and with the group shares of the whole. Intervals are 95% intervals from posterior draws."
+        + PLACEBOS
+        * ("placebo_shuffled" in tables["segregation"])
     )
     paths = {entry["file"] for entry in manifest["inputs"]}
     return Inferred(
-        scope=f"A study of {counted(len(study.regions), 'region')} in {units}, from the Social Connectedness Index.",
+        scope=f"A study of {counted(len(study.regions), 'region')} in {units}. Ties between groups are inferred from "
+        "the Social Connectedness Index.",
         tables={f"{name}.csv": frame for name, frame in tables.items()},
         limits=limits,
         method=method,
