@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from enum import StrEnum
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -35,16 +36,23 @@ def _texts(flag: str, metavar: str, help: str) -> Any:
 Texts = list[str] | None
 ShowOption = Annotated[
     Show | None,
-    typer.Option("--show", help="The result to give. By default the one that the other options belong to."),
+    typer.Option(
+        "--show",
+        metavar="RESULT",
+        help=f"{', '.join(Show)}. By default segregation, or the one that the other options belong to.",
+    ),
 ]
 JointOption = Annotated[bool, typer.Option("--joint", help="Cross the --group columns into one variable.")]
-KindOption = Annotated[Texts, _texts("--kind", "NAME", "total, social, geographical or residential. Repeatable.")]
+KindOption = Annotated[
+    Texts, _texts("--kind", "NAME", "Only total, social, geographical or residential. Repeat it for several.")
+]
 DivergenceOption = Annotated[
     Texts,
     _texts(
         "--divergence",
         "NAME",
-        "kl (default), tv, chi2, hellinger, jeffreys, le_cam, jensen_shannon, reverse_kl or wasserstein. Repeatable.",
+        "kl (the default; Theil's H), tv (dissimilarity, assortativity), chi2, hellinger, jeffreys, le_cam, "
+        "jensen_shannon, reverse_kl or wasserstein. Repeat it for several.",
     ),
 ]
 UnnormalisedOption = Annotated[
@@ -53,13 +61,28 @@ UnnormalisedOption = Annotated[
 DistanceOption = Annotated[
     str | None, _texts("--distance", "NAME|FILE", "For wasserstein: ordinal, hamming or a matrix.")
 ]
-OrderOption = Annotated[Texts, _texts("--order", "GROUP", "Each group in turn, from lowest to highest.")]
+OrderOption = Annotated[
+    Texts, _texts("--order", "GROUP", "For ordered groups: repeat it for each, from lowest to highest.")
+]
 SpaceOption = Annotated[str | None, _texts("--space", "NAME", "egocentric (the default), or social for groups alone.")]
-NullOption = Annotated[str | None, _texts("--null", "NAME", "configuration (the default), erdos_renyi, hb or hb_ab.")]
-DistributionOption = Annotated[str | None, _texts("--distribution", "NAME", "sigma (the default), tau or xi.")]
-IndexOption = Annotated[Texts, _texts("--index", "NAME", "Give this classic index. Repeatable.")]
-AtkinsonOption = Annotated[float | None, _texts("--atkinson", "SHAPE", "The shape of Atkinson's index (0.5).")]
-RegionsOption = Annotated[str | None, _texts("--regions", "FILE", "Region ids with lat and lon, or with larger areas.")]
+NullOption = Annotated[
+    str | None,
+    _texts("--null", "NAME", "What counts as random mixing: configuration (the default), erdos_renyi, hb or hb_ab."),
+]
+DistributionOption = Annotated[
+    str | None,
+    _texts("--distribution", "NAME", "Which of the paper's distributions is compared: sigma (the default), tau or xi."),
+]
+IndexOption = Annotated[
+    Texts,
+    _texts("--index", "NAME", "A classic index, such as D, gini, isolation or assortativity. Repeat it for several."),
+]
+AtkinsonOption = Annotated[
+    float | None, _texts("--atkinson", "SHAPE", "The shape of Atkinson's index.  [default: 0.5]")
+]
+RegionsOption = Annotated[
+    str | None, _texts("--regions", "FILE", "A table of region ids, with lat and lon or with larger areas.")
+]
 WithinOption = Annotated[Texts, _texts("--within", "COLUMN", "Decompose by these areas, from the largest down.")]
 WithinGroupOption = Annotated[
     Texts, _texts("--within-group", "COLUMN", "Decompose by these coarser groups or other variables.")
@@ -107,6 +130,10 @@ def compute(source: Any, second: Any, arguments: Mapping[str, Any]) -> tuple[Sho
     from homophily.api._measures.selection import Selection
 
     given = {name: value for name, value in arguments.items() if value is not None and value is not False}
+    if "regions" in given and not Path(given["regions"]).suffix and not Path(given["regions"]).expanduser().exists():
+        raise InputError(
+            f"--regions takes a file, and there is no {given['regions']!r}. A column is named by --region."
+        )
     given |= {"normalise": False} if "unnormalised" in given else {}
     given |= {} if second is None else {"second": second}
     implied = (show for show, result in _RESULTS.items() if given.keys() & set(result.implied_by))

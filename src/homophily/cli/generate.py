@@ -38,7 +38,14 @@ def command(
     seed: SeedOption = None,
     format: FormatOption = Format.table,
 ) -> None:
-    """Generate a network of cliques with a homophily for each size, and print the model's parameters."""
+    """Generate a network with homophily by clique size.
+
+    Give a model with --shares, --homophily and --degree, or fit one with --like. Prints the model's parameters.
+
+    \b
+      homophily generate 10000 --shares 0.6,0.4 --homophily 2=0.1,6=0.5 \\
+          --degree 2=3,6=3 --seed 0 --out net
+    """
     from homophily.cli.output import emit
     from homophily.data.output import write_files, write_table
 

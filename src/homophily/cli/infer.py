@@ -15,18 +15,20 @@ from homophily.cli.options import (
     RegionOption,
     SeedOption,
 )
-from homophily.cli.output import emit
+from homophily.cli.output import emit, point_to_report
 from homophily.support.errors import InputError
+
+SECTIONS = {"sci": "Data", "placebos": "Checks", "model": "The model", "seed": "Running"}
 
 
 def _repeated(name: str, metavar: str, text: str) -> Any:
-    return typer.Option(name, metavar=metavar, help=f"{text} May be repeated.")
+    return typer.Option(name, metavar=metavar, help=f"{text} Repeat it for several.")
 
 
 def command(
     sci: Annotated[list[str], _repeated("--sci", "FILE", "The SCI: a file, a zip, or a quoted glob of shards.")],
-    population: Annotated[str, typer.Option(metavar="FILE", help="People by region and group.")],
-    regions: Annotated[str, typer.Option(metavar="FILE", help="Each region's lat, lon and area.")],
+    population: Annotated[str, typer.Option(metavar="FILE", help="Region ids, the --group columns, and count.")],
+    regions: Annotated[str, typer.Option(metavar="FILE", help="Region ids, with lat, lon, and area_km2 or aland_m2.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the results, fit.nc and report.html.")],
     group: GroupOption = None,
     region: RegionOption = None,
@@ -34,38 +36,70 @@ def command(
     counts: CountsOption = None,
     users: Annotated[str | None, typer.Option(metavar="FILE", help="Platform users, laid out like the people.")] = None,
     max_unmatched: MaxUnmatchedOption = 0.02,
-    placebos: Annotated[int, typer.Option(min=0, help="Refits on shuffled compositions, and on smooth ones.")] = 2,
-    draws: Annotated[int | None, typer.Option(help="Posterior draws.  [default: 200, or 64 if very large]")] = None,
-    model: Annotated[str, typer.Option(help="joint, hybrid or distance.")] = "joint",
-    social: Annotated[bool, typer.Option(help="Whether the model has social distances.")] = True,
+    placebos: Annotated[
+        int,
+        typer.Option(min=0, metavar="N", help="Refits on each of two types of made-up composition, where social is 0."),
+    ] = 2,
+    sensitivity: Annotated[
+        bool, typer.Option("--sensitivity", help="Also refit under other assumptions on who uses the platform.")
+    ] = False,
+    by_distance: Annotated[bool, typer.Option("--by-distance", help="Also write homophily against distance.")] = False,
+    model: Annotated[str, typer.Option(metavar="NAME", help="joint, hybrid or distance.")] = "joint",
+    social: Annotated[bool, typer.Option(help="--no-social fits geography alone, as a baseline.")] = True,
     factors: Annotated[
-        list[str] | None, _repeated("--factors", "A+B,C", "A factorisation; several are stacked.")
+        list[str] | None,
+        _repeated(
+            "--factors",
+            "A+B,C",
+            "Which variables are modelled jointly, as in race+age,sex. Several are stacked.",
+        ),
     ] = None,
     without: Annotated[
         list[str] | None,
-        _repeated("--without", "GUARD", "Drop splines, region_effects, spatial_terms or anchoring; or all guards."),
+        _repeated(
+            "--without",
+            "GUARD",
+            "Drop splines, region_effects, spatial_terms or anchoring; 'guards' drops all, as in the paper.",
+        ),
     ] = None,
-    fuzzy: Annotated[str, typer.Option(metavar="auto|none|KM,REGIONS", help="Fuzzy opportunities.")] = "auto",
+    fuzzy: Annotated[
+        str, typer.Option(metavar="auto|none|KM,REGIONS", help="How far to blur who counts as nearer.")
+    ] = "auto",
     prior: Annotated[
         list[str] | None,
         _repeated("--prior", "[VARIABLE=]PRIOR", "agnostic, homophilous, ordinal, or groups in order: low<mid<high."),
     ] = None,
-    prior_deviation: Annotated[float, typer.Option(help="Of a social distance.")] = 0.5,
+    prior_deviation: Annotated[
+        float, typer.Option(metavar="SD", help="The prior deviation of a social distance.")
+    ] = 0.5,
     interaction: Annotated[
         list[str] | None,
-        _repeated("--interaction", "TERM", "distance, race:age, race:local_share or race:neighbourhood."),
+        _repeated(
+            "--interaction", "TERM", "Let preference vary: distance, race:age, race:local_share or race:neighbourhood."
+        ),
     ] = None,
-    dispersion: Annotated[str, typer.Option(help="flexible or constant.")] = "flexible",
+    dispersion: Annotated[
+        str, typer.Option(metavar="NAME", help="The scatter of counts: flexible or constant.")
+    ] = "flexible",
     latent: Annotated[bool, typer.Option("--latent", help="Add an unobserved two-group variable.")] = False,
-    destinations: Annotated[int | None, typer.Option(help="Nearest regions that each is fitted on.")] = None,
-    mean_degree: Annotated[float, typer.Option(help="Friends per user, which scales the SCI.")] = 350.0,
-    method: Annotated[str, typer.Option(help="laplace, svi or nuts.")] = "laplace",
-    sensitivity: Annotated[bool, typer.Option("--sensitivity", help="Also refit under other usage rates.")] = False,
-    by_distance: Annotated[bool, typer.Option("--by-distance", help="Also write homophily against distance.")] = False,
+    destinations: Annotated[int | None, typer.Option(metavar="N", help="Fit each region on its N nearest.")] = None,
+    mean_degree: Annotated[float, typer.Option(metavar="N", help="Friends per user, which scales the SCI.")] = 350.0,
+    method: Annotated[str, typer.Option(metavar="NAME", help="laplace; or svi or nuts, which are slower.")] = "laplace",
+    draws: Annotated[
+        int | None, typer.Option(metavar="N", help="Posterior draws.  [default: 200, or 64 if very large]")
+    ] = None,
     seed: SeedOption = None,
     format: FormatOption = Format.table,
 ) -> None:
-    """Separate social from geographical segregation, from the SCI, a census table and region centroids."""
+    """Infer social and geographical segregation from the SCI.
+
+    The SCI is Meta's Social Connectedness Index: friendships between regions. The population and the regions may cover
+    more than it does.
+
+    \b
+      homophily infer --sci sci.tsv --population people.csv \\
+          --regions regions.csv --group race --seed 0 --out results
+    """
     from homophily.api._folders.fit import write_fit
     from homophily.api._folders.record import check_folder
     from homophily.api.infer import infer
@@ -101,6 +135,7 @@ def command(
         rng=seed,
     )
     emit(write_fit(fit, out, sensitivity=sensitivity, by_distance=by_distance), format)
+    point_to_report(out)
 
 
 def _guards(without: list[str]) -> list[str]:

@@ -8,6 +8,7 @@ from importlib import import_module
 import typer
 
 from homophily import __version__
+from homophily.cli._command import Command
 from homophily.support.errors import ConvergenceError, HomophilyError
 from homophily.support.feedback import logger
 
@@ -25,7 +26,7 @@ COMMANDS = (
     "study",
     "report",
 )
-"""Each is a module of this package with a function `command`."""
+"""Each is a module of this package with a function `command`, and perhaps the `SECTIONS` of its help."""
 
 
 def _print_version(asked: bool) -> None:
@@ -35,7 +36,10 @@ def _print_version(asked: bool) -> None:
 
 
 def _root(_: bool = typer.Option(False, "--version", callback=_print_version, help="Print the version.")) -> None:
-    """Who connects with whom, and why: segregation and homophily in places and networks."""
+    """Who connects with whom, and why: segregation and homophily in places and networks.
+
+    Start with `homophily demo`. `homophily COMMAND --help` gives a command's options.
+    """
 
 
 def _application(arguments: list[str]) -> typer.Typer:
@@ -45,9 +49,12 @@ def _application(arguments: list[str]) -> typer.Typer:
         add_completion=False,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
     )
     for name in [name for name in arguments[:1] if name in COMMANDS] or COMMANDS:
-        application.command(name)(import_module(f"homophily.cli.{name}").command)
+        module = import_module(f"homophily.cli.{name}")
+        kind = type(name, (Command,), {"sections": getattr(module, "SECTIONS", {})})
+        application.command(name, cls=kind)(module.command)
     return application
 
 

@@ -10,15 +10,29 @@ from homophily.cli.options import Format
 from homophily.cli.output import emit
 from homophily.support.errors import InputError
 
+SECTIONS = {
+    "nodes": "Data",
+    "show": "Result",
+    "within": "Parts, local scores and change",
+    "space": "Variants of the index",
+    "draws": "Uncertainty",
+    "format": "Output",
+}
+
 
 def command(
-    edges: Annotated[str, typer.Argument(help="A table of ties, or a GraphML, GML, Matrix Market or .mat file.")],
+    edges: Annotated[
+        str, typer.Argument(metavar="EDGES", help="A table of ties, or a GraphML, GML, Matrix Market or .mat file.")
+    ],
     nodes: options.NodesOption = None,
     group: options.GroupOption = None,
     region: options.RegionOption = None,
     weight: options.WeightOption = None,
     directed: Annotated[
-        bool | None, typer.Option("--directed/--undirected", help="By default only graph files have a direction.")
+        bool | None,
+        typer.Option(
+            "--directed/--undirected", help="Whether ties have a direction. By default only a graph file's can."
+        ),
     ] = None,
     ends: Annotated[
         tuple[str, str] | None, typer.Option(metavar="COLUMN COLUMN", help="The two columns of ids.")
@@ -59,9 +73,14 @@ def command(
     format: options.FormatOption = Format.table,
     out: options.OutOption = None,
 ) -> None:
-    """Measure homophily in an observed network and, where people have regions, how much of it is geography.
+    """Measure homophily in an observed network.
 
-    With --out, also writes the table, named after --show, and report.html.
+    With --region, tells how much of it is preference and how much is where people are. With --out, also writes
+    report.html and the table, named after --show.
+
+    \b
+      homophily network ties.csv --nodes nodes.csv --group gender \\
+          --region district --draws 500 --out results
     """
     arguments = dict(locals())
     from homophily.data.network import Network

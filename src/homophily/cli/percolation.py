@@ -36,11 +36,17 @@ if TYPE_CHECKING:
 
     from homophily.api.clique_model import CliqueModel
 
+SECTIONS = {
+    "nodes": "A network",
+    "shares": "A model",
+    "keep": "Percolation",
+    "transmissibility": "Epidemics",
+    "seed": "Running",
+}
+
 
 def command(
-    file: Annotated[
-        str | None, typer.Argument(metavar="[NETWORK]", help="A network to simulate on, or to fit.")
-    ] = None,
+    file: Annotated[str | None, typer.Argument(metavar="NETWORK", help="A network to simulate on, or to fit.")] = None,
     nodes: NodesOption = None,
     group: OneGroupOption = None,
     missing: MissingOption = None,
@@ -82,11 +88,15 @@ def command(
     out: OutOption = None,
     format: FormatOption = Format.table,
 ) -> None:
-    """Percolation and epidemics, on a clique model in theory or on a network by simulation.
+    """Compute percolation thresholds and epidemics.
 
     For a model, prints the threshold along --keep or, if that holds no x, the giant component. --points, --vary and
     --transmissibility ask for a curve, a grid and an epidemic. For a NETWORK without --fit, prints a simulated curve.
     With --out, also writes percolation.csv and, for a curve or a grid over two sizes, percolation.png.
+
+    \b
+      homophily percolation --shares 0.6,0.4 --homophily 2=0.1,6=0.5 \\
+          --degree 2=3,6=3 --keep 'x,0.1;0.1,x'
     """
     from homophily.api.percolation import percolate, threshold_grid
     from homophily.cli.output import emit

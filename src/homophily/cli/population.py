@@ -13,9 +13,7 @@ if TYPE_CHECKING:
 
 
 def command(
-    files: Annotated[
-        list[str], typer.Argument(metavar="FILE...", help="A population file (.toml), or tables to recode.")
-    ],
+    files: Annotated[list[str], typer.Argument(metavar="FILE", help="A population file (.toml), or tables to recode.")],
     recipe: Annotated[
         str | None,
         typer.Option(
@@ -28,12 +26,15 @@ def command(
     seed: SeedOption = None,
     out: OutOption = None,
     parquet: Annotated[bool, typer.Option("--parquet", help="With --out, write people as Parquet, not CSV.")] = False,
-    format: Annotated[Format | None, typer.Option("--format", help="How to print the results.")] = None,
+    format: Annotated[
+        Format | None, typer.Option("--format", case_sensitive=False, help="How to print the results.")
+    ] = None,
 ) -> None:
-    """Make the population table that `infer` takes, from census tables or from a population file.
+    """Make the population table that infer takes.
 
-    Without --out, prints the table as CSV. With --out, writes population.csv and prints each group's total. A
-    population file also gives residuals.csv and, if it describes usage, users.csv and usage.csv.
+    Recodes census tables, or rakes those that a population file lists. Without --out, prints the table as CSV. With
+    --out, writes population.csv and prints each group's total. A population file also gives residuals.csv and, if it
+    describes usage, users.csv and usage.csv.
     """
     from homophily.cli.output import emit
 

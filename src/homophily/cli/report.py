@@ -12,7 +12,10 @@ def command(
         Path | None, typer.Option(metavar="FILE", help="Where to write the page.  [default: DIR/report.html]")
     ] = None,
 ) -> None:
-    """Rebuild the report of a folder of results, as one HTML file that works offline, and print its path."""
+    """Rebuild the HTML report of a folder of results.
+
+    Nothing is fitted again. The page is one file that works offline, and its path is printed.
+    """
     from homophily.api.report import write_report
 
     print(write_report(folder, out))

@@ -10,9 +10,19 @@ from homophily.cli import options
 from homophily.cli.options import Format
 from homophily.cli.output import emit
 
+SECTIONS = {
+    "region": "Data",
+    "show": "Result",
+    "within": "Parts, local scores and change",
+    "regions": "Space",
+    "space": "Variants of the index",
+    "draws": "Uncertainty",
+    "format": "Output",
+}
+
 
 def command(
-    table: Annotated[str, typer.Argument(help="A table of counts or of people, or a fit.nc.")],
+    table: Annotated[str, typer.Argument(metavar="TABLE", help="Counts or people; or a folder from infer or study.")],
     region: options.RegionOption = None,
     group: options.GroupOption = None,
     count: options.CountOption = None,
@@ -40,13 +50,15 @@ def command(
     ] = None,
     regions: shared.RegionsOption = None,
     bandwidth_km: Annotated[
-        list[float] | None, typer.Option(metavar="KM", help="A kernel's bandwidth. Repeatable.")
+        list[float] | None,
+        typer.Option(metavar="KM", help="Let people meet over about this distance. Repeat it for a profile."),
     ] = None,
     kernel: Annotated[
         str | None, typer.Option(metavar="NAME", help="gaussian (the default), exponential or biweight.")
     ] = None,
     neighbours: Annotated[
-        list[int] | None, typer.Option(metavar="N", help="A kernel of the N nearest regions.")
+        list[int] | None,
+        typer.Option(metavar="N", help="Let people meet the N nearest regions. Repeat it for a profile."),
     ] = None,
     weights: Annotated[
         str | None, typer.Option(metavar="FILE", help="A kernel as rows of two ids and a weight.")
@@ -63,7 +75,16 @@ def command(
     format: options.FormatOption = Format.table,
     out: options.OutOption = None,
 ) -> None:
-    """Measure segregation in a census table: indices, kernels, decompositions, local scores and change."""
+    """Measure segregation in a census table.
+
+    The table has a row for each region and group, a column for each group, or a row for each person. With --out, also
+    writes the result as a CSV file named after --show.
+
+    \b
+      homophily segregation long.csv --region tract --group race --count count
+      homophily segregation wide.csv --region tract --counts white --counts black
+      homophily segregation pupils.csv --region school --group race --draws 500
+    """
     arguments = dict(locals())
     if sample_size is not None and sample_size.isdecimal():
         arguments["sample_size"] = int(sample_size)
@@ -76,8 +97,10 @@ def command(
 
 
 def _opened(path: str) -> Any:
-    if Path(path).suffix.lower() != ".nc":
-        return path
+    """The fit or study that `path` is or holds. Anything else is a table."""
     import homophily
 
-    return homophily.load(path)
+    saved = Path(path).expanduser()
+    if saved.name == "study.nc" or (saved / "study.nc").is_file():
+        return homophily.load_study(saved)
+    return homophily.load(saved) if saved.suffix.lower() == ".nc" or (saved / "fit.nc").is_file() else path

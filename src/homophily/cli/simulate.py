@@ -16,19 +16,23 @@ def command(
     group: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="NAME=SIZE", help="A variable and its number of groups. May be repeated.  [default: group=3]"
+            metavar="NAME=SIZE", help="A variable and its number of groups. Repeat it for several.  [default: group=3]"
         ),
     ] = None,
     homophily: Annotated[float, typer.Option(help="The typical social distance; 0 for no preference.")] = 0.45,
     clustering: Annotated[float, typer.Option(help="How unevenly groups are spread over regions.")] = 0.8,
-    model: Annotated[str, typer.Option(help="joint, hybrid or distance.")] = "joint",
-    settlements: Annotated[int, typer.Option(help="Per region.")] = 6,
+    model: Annotated[str, typer.Option(metavar="NAME", help="How ties form: joint, hybrid or distance.")] = "joint",
+    settlements: Annotated[int, typer.Option(metavar="N", help="The places in each region that people live in.")] = 6,
     noise: Annotated[float, typer.Option(help="The deviation of a region pair's log ties around the model.")] = 0.15,
     mean_degree: Annotated[float, typer.Option(help="Friends per person.")] = 350.0,
     seed: SeedOption = None,
     format: FormatOption = Format.table,
 ) -> None:
-    """Make up a society with known segregation, and write it as the inputs of infer."""
+    """Make up inputs for infer, with a known truth.
+
+    \b
+      homophily simulate --regions 100 --group race=4 --seed 0 --out society
+    """
     from homophily.api.simulate import simulate
 
     society = simulate(

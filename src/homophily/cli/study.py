@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from homophily.cli.options import Format, FormatOption, SeedOption
-from homophily.cli.output import emit
+from homophily.cli.output import emit, point_to_report
 from homophily.support.errors import ConvergenceError
 
 
@@ -15,19 +15,24 @@ def command(
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Where to write and resume.  [default: STUDY-results]")
     ] = None,
-    workers: Annotated[int | None, typer.Option(min=1, help="Local processes.  [default: the cores, up to 8]")] = None,
+    workers: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Local processes.  [default: the cores, up to 8]")
+    ] = None,
     scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run the fits on this Dask cluster.")] = None,
     seed: SeedOption = None,
     format: FormatOption = Format.table,
 ) -> None:
-    """Fit many analysis units, pool them, and measure segregation in the whole.
+    """Infer segregation in many areas, such as all states.
 
-    Run it again to resume. If some units fail, everything is still written, and the exit status is 3.
+    Fits each analysis unit, pools them, and measures the whole. Run it again to resume. If some units fail, everything
+    is still written, and the exit status is 3.
     """
     from homophily.api.study import run_study
     from homophily.data.wording import listing
 
-    study = run_study(file, out=out or Path(f"{file.stem}-results"), scheduler=scheduler, workers=workers, rng=seed)
+    out = out or Path(f"{file.stem}-results")
+    study = run_study(file, out=out, scheduler=scheduler, workers=workers, rng=seed)
     emit(study.tables()["segregation"], format)
+    point_to_report(out)
     if study.failed():
         raise ConvergenceError(f"The fit of {listing(study.failed())} failed; units.csv says why.")
