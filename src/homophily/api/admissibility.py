@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from homophily.api._measures.results import Block, assemble, block_of, chosen_kinds, refusing_undefined, texts
+from homophily.api._measures.frames import Block, assemble, block_of, texts
+from homophily.api._measures.results import chosen_kinds, refusing_undefined
 from homophily.api._measures.selection import Needs, Selection, Subject
 from homophily.api._measures.subjects import subjects
 from homophily.api._measures.variants import full_space

@@ -6,17 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from homophily.api._measures.results import (
-    Block,
-    Column,
-    assemble,
-    block_of,
-    check_resampling,
-    make_plan,
-    numbers,
-    refusing_undefined,
-    texts,
-)
+from homophily.api._measures.frames import Block, Column, assemble, block_of, summarise, texts
+from homophily.api._measures.results import check_resampling, make_plan, refusing_undefined
 from homophily.api._measures.selection import Needs, Selection, Subject
 from homophily.api._measures.subjects import subjects
 from homophily.data.ids import match_ids
@@ -86,7 +77,7 @@ def _block(subject: Subject, first: Subject | None, second: Subject | None, plan
     if plan.draws:
         with progress("Resampling", plan.draws) as advance:
             draws = replicate(resampled, plan.draws, 1, plan.generator, advance)
-    return block_of(subject, None, _LABELS, numbers(Measured(estimate, draws), _COLUMNS))
+    return block_of(subject, None, _LABELS, summarise(Measured(estimate, draws), _COLUMNS))
 
 
 def _aligned(first: Subject, second: Subject, plan: Plan) -> list[Floats]:

@@ -10,14 +10,16 @@ import pandas as pd
 from homophily.api._measures import networks
 from homophily.api._measures.batches import batched_blocks
 from homophily.api._measures.divergences import ranks
-from homophily.api._measures.results import Block, Column, Request, assemble, described, make_plan, numbers, texts
+from homophily.api._measures.frames import Block, Column, assemble, described, summarise, texts
+from homophily.api._measures.results import Request, make_plan
 from homophily.api._measures.selection import Names, Needs, Selection, Subject
 from homophily.api._measures.subjects import subjects
 from homophily.data.network import Network
 from homophily.data.population import as_names
-from homophily.measures import catalogue, network_indices
+from homophily.measures import catalogue
 from homophily.measures.catalogue import Classic, Context
 from homophily.measures.counterfactuals import residential
+from homophily.measures.numeric import numeric_assortativity
 from homophily.measures.observed import Observed
 from homophily.measures.sigma import Ambiphilous, Kind, Sigma
 from homophily.measures.sources import Plan
@@ -160,7 +162,7 @@ def _numeric_blocks(network: Any, columns: Sequence[str], selection: Selection, 
             kept = ~np.isnan(values)
             edges, weights = networks.ties_among(part, kept)
             facts = networks.tie_facts(kept, edges, weights)
-            result = network_indices.numeric_assortativity(
+            result = numeric_assortativity(
                 edges, weights, values[kept], directed=part.directed, resample=selection.resample, plan=plan
             )
             reason = "The values do not vary among the people with ties." if np.isnan(result.estimate).all() else ""
@@ -168,7 +170,7 @@ def _numeric_blocks(network: Any, columns: Sequence[str], selection: Selection, 
             yield described(
                 key,
                 {"variable": column, "kind": "total", **labels},
-                numbers(result, [Column("value", -1, 1, True)]),
+                summarise(result, [Column("value", -1, 1, True)]),
                 facts,
                 reason,
             )

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from homophily.api._measures.results import Column, Request, joined, make_plan, stacked, tabulate, texts
+from homophily.api._measures.frames import Column, texts
+from homophily.api._measures.results import Request, make_plan, stacked, tabulate
 from homophily.api._measures.selection import MAX_SIGMA_CELLS, Names, Needs, Selection, Subject
 from homophily.api._measures.subjects import subjects
 from homophily.data.ids import match_ids
@@ -155,7 +156,7 @@ def _request(
 
 
 def _values(pieces: Sequence[Parts], whole: Index) -> Floats:
-    parts = Parts(np.concatenate([piece.weight for piece in pieces], -1), joined([piece.weighted for piece in pieces]))
+    parts = Parts.joined(pieces)
     own, added = parts.conditional(), parts.weighted.divergence
     contribution = Index(added, added, whole.maximum).segregation
     share = quotient(added, np.where(whole.divergence > 1e-15, whole.divergence, 0.0), empty=np.nan)

@@ -8,18 +8,11 @@ import numpy as np
 import pandas as pd
 
 from homophily.api._measures.divergences import Divergences
-from homophily.api._measures.results import (
-    Block,
-    assemble,
-    block_of,
-    chosen_kinds,
-    make_plan,
-    measure,
-    refusing_undefined,
-)
+from homophily.api._measures.frames import Block, assemble, block_of
+from homophily.api._measures.index_rows import index_request
+from homophily.api._measures.results import chosen_kinds, make_plan, measure, refusing_undefined
 from homophily.api._measures.selection import Needs, Selection, Subject
 from homophily.api._measures.subjects import subjects
-from homophily.api.segregation import index_request
 from homophily.measures.resampling import Measured, contrast
 from homophily.measures.sources import Plan
 from homophily.support.arrays import Seed

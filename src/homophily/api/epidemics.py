@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 
 from homophily.api._arguments import numbers, positions
+from homophily.api._percolation.theory import theory_of, thresholds
 from homophily.api.clique_model import CliqueModel, require_model
-from homophily.api.percolation import spectral_radius, theory_of, thresholds
+from homophily.api.percolation import spectral_radius
 from homophily.cliques.index import lowest_homophily
 from homophily.data.wording import listing
 from homophily.percolation.crossing import first_positive

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from homophily.api._measures.divergences import Divergences
+from homophily.api._measures.frames import Column
 from homophily.api._measures.locations import locate, places_of
-from homophily.api._measures.results import Column, Request, make_plan, stacked, tabulate
+from homophily.api._measures.results import Request, make_plan, stacked, tabulate
 from homophily.api._measures.selection import Needs, Selection, Subject
 from homophily.api._measures.subjects import subjects
 from homophily.data.population import as_names

@@ -10,11 +10,12 @@ import pandas as pd
 from homophily.api._arguments import generator, numbers, read_shares
 from homophily.api._cliques.compositions import count_compositions, joined_labels, partition
 from homophily.api._cliques.reading import MAX_CLIQUES, Merge, read_people, read_variables
-from homophily.cliques.attributes import ListedLaw, fit_terms, merged
+from homophily.cliques.attributes import ListedLaw, fit_terms
 from homophily.cliques.index import coleman, same_share
 from homophily.cliques.lattice import MOST_CELLS, compositions_of
 from homophily.cliques.max_entropy import BASES, Law, require_feasible
 from homophily.data.wording import listing
+from homophily.measures.pooling import pool
 from homophily.support.arrays import Floats, Ints, Seed
 from homophily.support.errors import InputError, UndefinedError
 from homophily.support.options import choice, number, whole
@@ -96,7 +97,7 @@ def max_entropy(size: int, *, shares: Any, homophily: float | Mapping[Any, float
     terms, same = {}, []
     for name, value in (homophily if isinstance(homophily, Mapping) else {"homophily": homophily}).items():
         terms[name] = _term(groups, name) if isinstance(homophily, Mapping) else np.arange(len(groups))
-        own = merged(values, terms[name])
+        own = pool(values, terms[name])
         if np.count_nonzero(own) < 2:
             raise UndefinedError("Homophily needs two groups with a share above 0.")
         same.append(same_share(number(value, "The homophily"), own))
@@ -123,7 +124,7 @@ def _term(groups: pd.Index, name: Any) -> Ints:
 
 def _couplings(law: Law | ListedLaw, shares: Floats, terms: list[Ints]) -> Floats:
     """The parameters of h, from those of the share of pairs that are alike."""
-    spread = np.array([1 - np.square(merged(shares, term)).sum() for term in terms])
+    spread = np.array([1 - np.square(pool(shares, term)).sum() for term in terms])
     return law.couplings * np.where(spread > 0, spread, np.nan)
 
 
@@ -166,7 +167,7 @@ def fit_max_entropy(
         row: dict[str, Any] = {"size": size, "cliques": cliques.sum()}
         couplings = _couplings(fit.law, fit.shares, list(terms.values()))
         for suffix, term, same, coupling in zip(suffixes, terms.values(), fit.same, couplings, strict=True):
-            row |= {f"homophily{suffix}": float(coleman(same, merged(fit.shares, term))), f"coupling{suffix}": coupling}
+            row |= {f"homophily{suffix}": float(coleman(same, pool(fit.shares, term))), f"coupling{suffix}": coupling}
         explained = 1 - fit.divergence / fit.random_divergence if fit.random_divergence > 1e-12 else np.nan
         row |= {"distance": fit.distance, "divergence": fit.divergence, "explained": explained}
         for prefix, values in (("share", fit.shares), ("theta", fit.law.theta)):

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from homophily.api._measures.batches import batched_blocks
-from homophily.api._measures.results import Column, Request, assemble, make_plan, stacked
+from homophily.api._measures.frames import Column, assemble
+from homophily.api._measures.results import Request, make_plan, stacked
 from homophily.api._measures.selection import Needs, Selection, Subject
 from homophily.api._measures.subjects import subjects
 from homophily.measures.sigma import Sigma, quotient

@@ -6,19 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from homophily.api._measures.results import (
-    Block,
-    Column,
-    Request,
-    assemble,
-    block_of,
-    make_plan,
-    measure,
-    numbers,
-    refusing_undefined,
-    stacked,
-    texts,
-)
+from homophily.api._measures.frames import Block, Column, assemble, block_of, summarise, texts
+from homophily.api._measures.results import Request, make_plan, measure, refusing_undefined, stacked
 from homophily.api._measures.selection import Needs, Selection, Subject
 from homophily.api._measures.subjects import subjects
 from homophily.measures import network_indices
@@ -74,4 +63,4 @@ def _block(subject: Subject, plan: Plan) -> Block:
     estimate = stacked(*network_indices.split_modularity(*(result.estimate for result in measured)))
     draws = [result.draws for result in measured if result.draws is not None]
     spread = stacked(*network_indices.split_modularity(*draws)) if draws else None
-    return block_of(subject, None, _COMPONENTS, numbers(Measured(estimate, spread), _COLUMNS))
+    return block_of(subject, None, _COMPONENTS, summarise(Measured(estimate, spread), _COLUMNS))

@@ -12,23 +12,15 @@ import pandas as pd
 
 from homophily.api._arguments import generator, numbers
 from homophily.api._percolation.keep import Keep, Path, along, read_keeps, require_path
+from homophily.api._percolation.theory import theory_of, thresholds
 from homophily.api.clique_model import CliqueModel, require_model
-from homophily.cliques.generator import Layer
-from homophily.percolation.branching import CRITICAL, Branching
-from homophily.percolation.crossing import SCAN, first_positive
-from homophily.support.arrays import Floats, Ints, Seed
+from homophily.support.arrays import Floats, Seed
 from homophily.support.errors import InputError
 from homophily.support.feedback import note
 from homophily.support.options import whole
 
 MOST_CELLS = 1_000_000
 """The most cells of a grid of thresholds, and the most points of a curve."""
-
-
-def theory_of(model: CliqueModel) -> Branching:
-    """The branching process of one model."""
-    require_model(model)
-    return Branching(model.shares, [model.layers()])
 
 
 def spectral_radius(model: CliqueModel, keep: Keep = 1.0) -> float:
@@ -71,21 +63,6 @@ def percolation_threshold(model: CliqueModel, path: Path | None = None) -> float
     elif threshold == np.inf:
         note("There is no threshold: the network percolates at no x from 0 to 1.")
     return threshold
-
-
-def thresholds(model: CliqueModel, variants: Sequence[Sequence[Layer]], paths: Sequence[Path]) -> Floats:
-    """[variant, path] The threshold of each variant of a model's layers along each path."""
-    theory = Branching(model.shares, variants)
-
-    def excess(xs: Floats, which: Ints) -> Floats:
-        variant, path = np.divmod(which, len(paths))
-        keeps = [paths[own](x) for own, x in zip(path.tolist(), xs.tolist(), strict=True)]
-        return theory.radius(read_keeps(keeps, model.groups, xs), variant) - CRITICAL
-
-    # The radius rises with every chance, so a path on which none falls crosses 1 once at most.
-    rising = [(np.diff(along(path, SCAN, model.groups), axis=0) >= 0).all() for path in paths]
-    found = first_positive(excess, len(variants) * len(paths), SCAN[[0, -1]] if all(rising) else SCAN)
-    return np.round(found, 10).reshape(len(variants), len(paths))
 
 
 def status_of(threshold: Floats) -> np.ndarray:

@@ -4,7 +4,10 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from homophily.population.raking import TOLERANCE
+from homophily.population.raking import TOLERANCE, rake_regions, require_convergence
+from homophily.support.errors import InputError
+from homophily.support.feedback import progress
+from homophily.support.options import number
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -48,12 +51,9 @@ def rake(
     import xarray as xr
 
     from homophily.population.labelled import align
-    from homophily.population.raking import rake_regions, require_convergence
-    from homophily.support.errors import InputError
-    from homophily.support.feedback import progress
 
-    if not 1e-14 <= tolerance < 1:
-        raise InputError(f"tolerance must be at least 1e-14 and below 1, not {tolerance!r}.")
+    if number(tolerance, "tolerance", 1e-14, 1) == 1:
+        raise InputError("tolerance must be below 1.")
     problem = align(seed, margins)
     with progress("Raking", len(problem.seed_of)) as advance:
         raked = rake_regions(

@@ -1,20 +1,18 @@
 """`segregation`: the index S and homophily phi of any source."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from homophily.api._measures.batches import batched_blocks
 from homophily.api._measures.divergences import Divergences
-from homophily.api._measures.results import Column, Request, assemble, make_plan
-from homophily.api._measures.selection import Names, Needs, Selection, Subject
+from homophily.api._measures.frames import assemble
+from homophily.api._measures.index_rows import index_request
+from homophily.api._measures.results import make_plan
+from homophily.api._measures.selection import Names, Needs, Selection
 from homophily.api._measures.subjects import subjects
-from homophily.measures.divergence import Index
-from homophily.measures.sigma import Sigma
-from homophily.support.arrays import Floats, Seed
+from homophily.support.arrays import Seed
 
 
 def segregation(
@@ -129,31 +127,3 @@ def segregation(
         return Variant.named(distribution, space, null).tabulate(source, selection, divergences, normalise, plan)
     units = subjects(source, selection, Needs(chance=True))
     return assemble(batched_blocks(units, lambda unit: [index_request(unit, divergences, normalise)], selection, plan))
-
-
-def index_request(subject: Subject, divergences: Divergences, normalise: bool) -> Request:
-    """The index for each divergence."""
-    summands = divergences.by_region(subject)
-
-    def statistic(sigma: Sigma) -> Floats:
-        return index_values([by_region(sigma).summed() for by_region in summands], normalise)
-
-    notes = divergences.notes if normalise else ""
-    return Request({"divergence": divergences.names}, index_columns(normalise), statistic, notes=notes)
-
-
-def index_columns(normalise: bool, bounded: bool = True) -> list[Column]:
-    """The columns of `index_values`."""
-    most = 1.0 if normalise and bounded else np.inf
-    plain = [Column(name, interval=False) for name in ("alpha", "beta", "unnormalised")]
-    return [Column("segregation", 0.0, most), Column("homophily", -most, most), *plain]
-
-
-def index_values(indices: Sequence[Index], normalise: bool) -> Floats:
-    """Indices [...] as a statistic with a row for each."""
-    values = np.empty((*np.shape(indices[0].divergence), len(indices), 5))
-    for row, index in enumerate(indices):
-        shown = index if normalise else replace(index, maximum=np.ones(()))
-        for column, value in enumerate((shown.segregation, shown.homophily, shown.alpha, shown.beta, index.divergence)):
-            values[..., row, column] = value
-    return values

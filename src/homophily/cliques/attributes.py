@@ -13,6 +13,7 @@ from homophily.cliques.dual import listed_chances, listed_moments, match_moments
 from homophily.cliques.index import pairs_among
 from homophily.cliques.lattice import compositions_of, log_arrangements, rank_of
 from homophily.cliques.max_entropy import Law, fit_law, relative_theta
+from homophily.measures.pooling import pool
 from homophily.support.arrays import Floats, Ints
 from homophily.support.errors import ConvergenceError, InputError
 
@@ -40,15 +41,9 @@ class ListedLaw:
         return rng.choice(self.compositions, count, p=np.exp(self.log_chances))
 
 
-def merged(counts: np.ndarray, term: Ints) -> Floats:
-    """Counts or shares [..., group] summed within the parts of a term, which gives each group's part."""
-    order = np.argsort(term)
-    return np.add.reduceat(counts[..., order], np.flatnonzero(np.diff(term[order], prepend=-1)), axis=-1, dtype=float)
-
-
 def same_shares(compositions: Ints, terms: Sequence[Ints]) -> Floats:
     """[k, term] The share of each composition's pairs that are alike."""
-    alike = np.column_stack([pairs_among(merged(compositions, term)).sum(axis=1) for term in terms])
+    alike = np.column_stack([pairs_among(pool(compositions.astype(float), term)).sum(axis=1) for term in terms])
     return alike / pairs_among(compositions.sum(axis=1, keepdims=True))
 
 

@@ -9,7 +9,7 @@ from homophily.cliques.index import coleman, pairs_among
 from homophily.cliques.intervals import TAIL, clique_interval, people_interval
 from homophily.cliques.overlap import OverlapSample
 from homophily.cliques.person_sums import PersonSums, SizeSums
-from homophily.cliques.sources import Source, take_census
+from homophily.cliques.sources import Source, group_sizes, take_census
 from homophily.cliques.tie_sums import TieSums
 from homophily.support.arrays import Floats, Ints
 from homophily.support.feedback import Advance, unreported
@@ -25,11 +25,6 @@ class Request:
     draws: int = 1000
     duplication: bool = False
     permutations: int = 0
-
-
-def group_sizes(source: Source, codes: Ints, groups: int) -> Ints:
-    """[group] The people who are in some clique."""
-    return np.bincount(codes[source.room > 0], minlength=groups)
 
 
 def homophily_by_size(

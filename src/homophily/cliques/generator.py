@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from homophily.cliques.lattice import distinct
 from homophily.cliques.max_entropy import Law
 from homophily.support.arrays import Floats, Ints
 from homophily.support.errors import InputError
+from homophily.support.pairs import distinct_pairs, pair_keys
 
 MOST_TIES = 200_000_000
 MOST_NODES = 200_000_000
@@ -37,13 +37,13 @@ def generate(nodes: int, shares: Floats, layers: Sequence[Layer], rng: np.random
             f"That is {nodes:,} nodes and {ties:,.0f} ties. The limits are {MOST_NODES:,} nodes and {MOST_TIES:,} ties."
         )
     members = _apportion(nodes, shares)
-    keys = [np.empty(0, np.int64)]
+    keys: list[Ints] = [np.empty(0, np.int64)]
     for layer in layers:
         count = int(nodes * layer.density + rng.random())  # Rounded at random, so that rare sizes keep their mean.
-        cliques = np.sort(_seat(_compositions(layer, count, members, rng), layer.size, members, rng), axis=1)
+        cliques = _seat(_compositions(layer, count, members, rng), layer.size, members, rng)
         first, second = np.triu_indices(layer.size, 1)
-        keys.append((cliques[:, first] * nodes + cliques[:, second]).ravel())
-    edges = np.column_stack(np.divmod(distinct(np.concatenate(keys)), nodes))
+        keys.append(pair_keys(cliques[:, first], cliques[:, second], nodes).ravel())
+    edges = distinct_pairs(np.concatenate(keys), nodes)
     return edges, np.repeat(np.arange(len(shares)), members)
 
 

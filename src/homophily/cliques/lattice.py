@@ -52,9 +52,3 @@ def rank_of(compositions: Ints) -> Ints:
 def log_arrangements(compositions: Ints) -> Floats:
     """The logarithm of the multinomial coefficient of each composition [..., group]."""
     return gammaln(compositions.sum(axis=-1) + 1) - gammaln(compositions + 1).sum(axis=-1)
-
-
-def distinct(keys: Ints) -> Ints:
-    """The different keys, in order. Sorting is several times as fast here as the hashing of `np.unique`."""
-    keys = np.sort(keys, axis=None)
-    return keys[np.append(True, keys[1:] != keys[:-1])[: len(keys)]]

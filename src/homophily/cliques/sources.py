@@ -125,6 +125,11 @@ class ReadyMadeGroups:
         return np.column_stack(sparse.triu(joins.T @ joins, 1).nonzero())
 
 
+def group_sizes(source: Source, codes: Ints, groups: int) -> Ints:
+    """[group] The people who are in some clique."""
+    return np.bincount(codes[source.room > 0], minlength=groups)
+
+
 def take_census(source: Source, tallies: Sequence[Callable[[Batch], None]], advance: Advance) -> None:
     """Show every clique to every tally, on all threads. `advance` is told shares of the whole."""
     chunks, stopped = source.chunks, threading.Event()

@@ -4,11 +4,11 @@ import numpy as np
 
 from homophily.cliques.batch import BEGIN, END, FIRST, OPTIONAL, Batch
 from homophily.cliques.bits import WORD, count_bits, lowest_bit
-from homophily.cliques.lattice import distinct
 from homophily.cliques.tables import SharedTable, ragged_entries
 from homophily.support.arrays import Floats, Ints
 from homophily.support.compiled import compiled, in_threads, subroutine
 from homophily.support.feedback import Advance
+from homophily.support.pairs import distinct_pairs, pair_keys
 
 _BYTE_BITS = np.arange(256) >> np.arange(8)[:, None] & 1
 """[bit, byte] Whether the byte has that bit."""
@@ -21,8 +21,7 @@ class TieSums:
     """
 
     def __init__(self, ties: Ints, room: Ints) -> None:
-        keys = distinct(np.minimum(*ties.T).astype(np.int64) * len(room) + np.maximum(*ties.T))
-        self.ends = np.column_stack(np.divmod(keys, len(room)))
+        self.ends = distinct_pairs(pair_keys(ties[:, 0], ties[:, 1], len(room)), len(room))
         self.offsets = np.append(0, np.cumsum(np.minimum(*room[self.ends].T)))
         scratch = [(WORD, WORD, WORD + 1), (WORD + 1, 2), (WORD, 2)]
         self._tables = SharedTable((int(self.offsets[-1]),), scratch)

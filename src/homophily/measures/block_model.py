@@ -10,6 +10,7 @@ from homophily.measures.sigma import KINDS, Kind, Sigma, quotient
 from homophily.support.arrays import Floats
 from homophily.support.errors import InputError
 from homophily.support.feedback import note
+from homophily.support.options import choice
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,16 +36,17 @@ class BlockModel:
         if counts.ndim != 2 or probability.shape != counts.shape * 2:
             raise InputError(
                 "counts must have the shape [regions, groups] and probability [regions, groups, regions, groups], "
-                f"but they have {list(counts.shape)} and {list(probability.shape)}"
+                f"but they have {list(counts.shape)} and {list(probability.shape)}."
             )
         mirror = probability.transpose(2, 3, 0, 1)
         if not np.allclose(probability, mirror, rtol=1e-9, atol=0):
-            note("probability is not symmetric; the indices need undirected ties, so both directions are averaged")
+            note("probability is not symmetric. The indices need undirected ties, so both directions are averaged.")
         object.__setattr__(self, "counts", counts)
         object.__setattr__(self, "probability", (probability + mirror) / 2)
 
     def sigma(self, kind: Kind = "total") -> Sigma:
         """The sigma of the model itself (`total`) or of one of its counterfactuals (geo paper, section 4.1.3)."""
+        kind = choice(kind, "kind", KINDS)
         people = self._people(kind)
         if kind == "geographical":
             return ambiphilous(people, self._between_regions() @ people)
@@ -53,6 +55,7 @@ class BlockModel:
 
     def cell_pairs(self, kind: Kind = "total") -> tuple[Floats, Floats]:
         """One kind's shares of people [regions, groups] and its probabilities on the full coordinate space."""
+        kind = choice(kind, "kind", KINDS)
         people = self._people(kind)
         if kind in ("total", "social"):
             return people, self.probability
@@ -63,8 +66,6 @@ class BlockModel:
         return people, np.broadcast_to(between[:, None, :, None], self.probability.shape)
 
     def _people(self, kind: Kind) -> Floats:
-        if kind not in KINDS:
-            raise InputError(f"unknown kind {kind!r}; choose from {', '.join(KINDS)}")
         people = people_shares(self.counts)
         return evenly_spread(people) if kind == "social" else people
 
@@ -78,10 +79,10 @@ def _checked(name: str, values: Any, largest: float) -> Floats:
     try:
         array = np.array(values, dtype=float)
     except (TypeError, ValueError) as error:
-        raise InputError(f"{name} must be an array of numbers") from error
+        raise InputError(f"{name} must be an array of numbers.") from error
     bad = ~(np.isfinite(array) & (array >= 0) & (array <= largest))
     if bad.any():
         where = [int(position) for position in np.argwhere(bad)[0]]
         allowed = "finite and not negative" if np.isinf(largest) else f"between 0 and {largest:g}"
-        raise InputError(f"{name}{where} is {array[tuple(where)]:g}, but must be {allowed}")
+        raise InputError(f"{name}{where} is {array[tuple(where)]:g}, but must be {allowed}.")
     return array

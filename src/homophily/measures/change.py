@@ -68,7 +68,7 @@ def with_margins(table: Floats, region_sizes: Floats, group_sizes: Floats) -> Fl
         while (trial := fit(scale + step))[0] > loss + 1e-13 * (1 + abs(loss)):
             step /= 2
         scale, (loss, rows) = scale + step, trial
-    raise ConvergenceError("adjusting one table to the other's margins did not converge")
+    raise ConvergenceError("Adjusting one table to the other's margins did not converge.")
 
 
 def _in_common(first: Floats, second: Floats) -> tuple[Floats, Floats]:

@@ -22,6 +22,13 @@ class Parts:
     """Each part's share of all tie ends."""
     weighted: Index
 
+    @classmethod
+    def joined(cls, pieces: Sequence["Parts"]) -> "Parts":
+        """The parts of several, after each other."""
+        fields = zip(*(np.broadcast_arrays(*piece._fields()) for piece in pieces), strict=True)
+        weight, *rest = (np.concatenate(field, axis=-1) for field in fields)
+        return cls(weight, Index(*rest))
+
     def conditional(self) -> Index:
         """Each part's own index, as if it were the whole. NaN for a part without ties."""
         return Index(*(quotient(field, self.weight, empty=np.nan) for field in self._fields()[1:]))

@@ -35,4 +35,4 @@ def fixed_point(step: Callable[[Floats], Floats], start: Floats, tolerance: floa
             blend = np.linalg.lstsq(changes @ changes.T, changes @ move, rcond=1e-13)[0]
             leap = blend @ np.diff(images, axis=0)
             point = image - leap / max(1.0, np.abs(leap).max() / _LONGEST_LEAP)
-    raise ConvergenceError(f"{what} did not converge")
+    raise ConvergenceError(f"{what} did not converge.")

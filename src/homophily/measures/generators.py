@@ -72,7 +72,7 @@ def as_generator(divergence: Divergence) -> Generator:
         return _centred(divergence)
     if not isinstance(divergence, str) or divergence.lower() not in GENERATORS:
         choices = ", ".join([*GENERATORS, "wasserstein"])
-        raise InputError(f"unknown divergence {divergence!r}; choose from {choices}, or pass a convex function")
+        raise InputError(f"Unknown divergence {divergence!r}. Choose from {choices}, or pass a convex function.")
     return GENERATORS[divergence.lower()]
 
 
@@ -82,13 +82,13 @@ def _centred(given: Function) -> Generator:
     grid = np.unique(np.concatenate([np.geomspace(1e-3, 1e2, 101).round(6), [1.0]]))
     values = function(grid)
     if abs(at_one := function(np.ones(1))[0]) > 1e-12:
-        raise InputError(f"the divergence {name!r} must be 0 at 1, but gives {at_one:g}")
+        raise InputError(f"The divergence {name!r} must be 0 at 1, but gives {at_one:g}.")
     slopes = np.diff(values) / np.diff(grid)
     if not np.isfinite(values).all() or (np.diff(slopes) < -1e-8 * (1 + np.abs(slopes[1:]))).any():
-        raise InputError(f"the divergence {name!r} must be finite and convex for positive arguments")
+        raise InputError(f"The divergence {name!r} must be finite and convex for positive arguments.")
     slope, at_zero = _central_slope(function), _limit_at_zero(function)
     if np.abs(values - slope * (grid - 1)).max() < 1e-7:
-        raise InputError(f"the divergence {name!r} is a straight line, so it is 0 for all data")
+        raise InputError(f"The divergence {name!r} is a straight line, so it is 0 for all data.")
 
     def centred(x: Floats) -> Floats:
         zero = x == 0
@@ -106,7 +106,7 @@ def _on_arrays(function: Function, name: str) -> Function:
                 return candidate
         except (TypeError, ValueError):
             continue
-    raise InputError(f"the divergence {name!r} must take one positive number, or an array of them")
+    raise InputError(f"The divergence {name!r} must take one positive number, or an array of them.")
 
 
 def _central_slope(function: Function) -> float:

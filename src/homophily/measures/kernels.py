@@ -156,7 +156,7 @@ class Kernel:
             return (log_scale - np.log(weights @ (shares * np.exp(log_scale)))) / 2
 
         self._weights = weights
-        self._scale = np.exp(fixed_point(sinkhorn, np.zeros(len(sizes)), 1e-9, "balancing the kernel"))
+        self._scale = np.exp(fixed_point(sinkhorn, np.zeros(len(sizes)), 1e-9, "Balancing the kernel"))
 
     def sigma(self, people: Floats, *, resized: bool = False) -> Sigma:
         """The sigma of shares [..., regions, groups].

@@ -15,6 +15,7 @@ from homophily.measures.sources import Plan, Source, Statistic
 from homophily.support.arrays import Floats, Ints
 from homophily.support.errors import ConvergenceError
 from homophily.support.feedback import unreported
+from homophily.support.pairs import distinct_pairs, pair_keys
 
 if TYPE_CHECKING:
     from homophily.measures.tie_rates import RegionPairs
@@ -103,12 +104,8 @@ class Observed(Source):
     def distinct_pairs(self) -> "Observed":
         """The same people, with one unweighted tie for each pair that has any, and no loops."""
         edges = self.edges if self.weights is None else self.edges[self.weights > 0]
-        first, second = edges[:, 0].astype(np.int64), edges[:, 1]
-        if not self.directed:
-            first, second = np.minimum(first, second), np.maximum(first, second)
-        pairs = (first * len(self.groups) + second)[first != second]
-        pairs.sort()
-        distinct = np.stack(np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], len(self.groups)), axis=1)
+        keys = pair_keys(edges[:, 0], edges[:, 1], len(self.groups), directed=self.directed)
+        distinct = distinct_pairs(keys[edges[:, 0] != edges[:, 1]], len(self.groups))
         return replace(self, edges=distinct, weights=None, regions=None, shape=(1, self.shape[1]))
 
     def _build(
@@ -129,7 +126,7 @@ class Observed(Source):
             pairs = self._pairs
             weights = sample_weights(pairs.first, pairs.second, pairs.weights, copies, resampling)
             if weights is None or not weights.any():
-                raise ConvergenceError("no tie is left to fit")
+                raise ConvergenceError("No tie is left to fit.")
             rates = ShrunkRates(pairs, groups, np.ones(len(groups)) if copies is None else copies, weights)
             sigmas |= rates.sigmas(kinds)
         return sigmas
@@ -190,8 +187,7 @@ class Observed(Source):
         loops = np.count_nonzero(looped) if self.weights is None else self.weights[looped].sum()
         stride = np.uint8(min(127, 2 ** int(np.log2(len(first) / _MANY_TIES * 8)) - 1))
         sample = np.flatnonzero(((first.astype(np.uint8) + second.astype(np.uint8)) & stride == 1) & ~looped)
-        low, high = np.sort(self.edges[sample], axis=1).astype(np.int64).T
-        pair = np.unique(low * len(self.groups) + high, return_inverse=True)[1]
+        pair = np.unique(pair_keys(first[sample], second[sample], len(self.groups)), return_inverse=True)[1]
         merged = np.bincount(pair, None if self.weights is None else self.weights[sample]).astype(float)
         unit = merged @ merged / merged.sum() if merged.any() else total / len(first)
         people = self.sigma("total").people

@@ -164,7 +164,7 @@ class ShrunkRates:
             updated = np.log(target / (_both_ways(exposure) + prior))
             return (updated - np.vdot(updated, target) / target.sum()).ravel()
 
-        log_omega = fixed_point(rescale, np.zeros(size * size), 1e-8, "the log-linear fit of the ties")
+        log_omega = fixed_point(rescale, np.zeros(size * size), 1e-8, "The log-linear fit of the ties")
         omega = np.exp(log_omega).reshape(size, size)
         return theta_of(omega), omega
 

@@ -48,7 +48,7 @@ def cell_bins(shape: Sequence[int], axes: Sequence[int], categories: Sequence[In
     return np.full(shape, np.where(covered, bins, -1)).ravel()
 
 
-def sum_by(values: Floats, bins: Ints, size: int) -> Floats:
+def sum_into_bins(values: Floats, bins: Ints, size: int) -> Floats:
     """Sum the columns of `values` [R, C] into `size` bins, leaving out those whose bin is -1. Returns [R, size]."""
     if len(values) == 1:
         return np.bincount(bins + 1, values[0], size + 1)[None, 1:].astype(float, copy=False)

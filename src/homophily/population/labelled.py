@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from homophily.data.wording import listing
 from homophily.population.constraints import Margin, cell_bins
 from homophily.population.raking import Names, check_size, describe_totals
 from homophily.support.arrays import Floats, Ints
@@ -201,7 +202,7 @@ def _flatten(margin: _Array, seed: _Array, cells: Mapping[Hashable, int], owners
         labels = seed.labels[dim] if axis == dim else pd.Index(seed.coords[dim].values)
         found = margin.positions(dim, labels, seed, whole=False)
         if found.min() < 0:
-            note(f"{margin.name} does not constrain {axis} {_some(seed.labels[axis][found < 0])}.")
+            note(f"{margin.name} does not constrain {axis} {listing(seed.labels[axis][found < 0], 8)}.")
         axes.append(list(cells).index(axis))
         categories.append(found)
     sizes = [len(margin.labels[dim]) for dim in own]
@@ -238,9 +239,5 @@ def _describe(labels: Mapping[Hashable, pd.Index], positions: Ints) -> str:
     return describe_totals([str(dim) for dim in labels], list(labels.values()), positions)
 
 
-def _some(labels: pd.Index) -> str:
-    return ", ".join(map(repr, labels[:8].tolist())) + (f" and {len(labels) - 8:,} more" if len(labels) > 8 else "")
-
-
 def _unknown(labels: pd.Index, dim: Hashable, holder: str, other: str, choices: pd.Index) -> InputError:
-    return InputError(f"{holder} has {dim} {_some(labels)}, which {other} lacks. It has {_some(choices)}.")
+    return InputError(f"{holder} has {dim} {listing(labels, 8)}, which {other} lacks. It has {listing(choices, 8)}.")

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from homophily.population.constraints import Margin, sum_by
+from homophily.population.constraints import Margin, sum_into_bins
 from homophily.population.ipf import Fitted, fit
 from homophily.population.reconcile import Overlap, agree
 from homophily.support.arrays import Bools, Floats, Ints
@@ -160,7 +160,7 @@ def _refuse_empty_seed(seeds: Floats, seed_of: Ints, margins: Sequence[Margin], 
     if seeds.all():
         return
     for index, margin in enumerate(margins):
-        unreachable = (margin.targets > 0) & (sum_by(seeds, margin.bins, margin.size) == 0)[seed_of]
+        unreachable = (margin.targets > 0) & (sum_into_bins(seeds, margin.bins, margin.size) == 0)[seed_of]
         if unreachable.any():
             region, total = np.argwhere(unreachable)[0]
             raise InputError(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from homophily.population.constraints import Margin, relative_gap, sum_by
+from homophily.population.constraints import Margin, relative_gap, sum_into_bins
 from homophily.population.ipf import fit
 from homophily.support.arrays import Bools, Floats, Ints
 
@@ -41,7 +41,7 @@ class Overlap:
     def totals(self, earlier: Floats, later: Floats) -> tuple[Floats, Floats]:
         """Each block's total [R, N] by either margin's targets."""
         blocks = len(self.earlier_whole)
-        return sum_by(earlier, self.earlier, blocks), sum_by(later, self.later, blocks)
+        return sum_into_bins(earlier, self.earlier, blocks), sum_into_bins(later, self.later, blocks)
 
     def gaps(self, first: Floats, second: Floats) -> Floats:
         """The relative contradiction [R, N] between two margins' `totals`."""
@@ -56,13 +56,13 @@ def agree(later: Margin, earlier: Sequence[Margin], seeds: Floats, seed_of: Ints
     there, takes the seed's proportions. Where one of two margins covers only part of a block and yet counts more than
     the other, the part is given its share of the seed.
     """
-    prior = sum_by(seeds, later.bins, later.size)
+    prior = sum_into_bins(seeds, later.bins, later.size)
     prior = np.where(prior > 0, prior, 1e-9 * (prior.max() or 1.0))
     targets, shared = later.targets, []
     for margin in earlier:
         overlap = Overlap.of(margin, later)
         theirs, ours = overlap.totals(margin.targets, targets)
-        their_seed, our_seed = overlap.totals(sum_by(seeds, margin.bins, margin.size), prior)
+        their_seed, our_seed = overlap.totals(sum_into_bins(seeds, margin.bins, margin.size), prior)
         exact = overlap.earlier_whole & overlap.later_whole
         ratio = np.divide(our_seed, their_seed, out=np.ones_like(our_seed), where=~exact & (their_seed > 0))
         goal = np.where(overlap.gaps(theirs, ours) > 0, theirs * ratio[seed_of], ours)

@@ -1,1 +1,1 @@
-"""What every layer may use: errors, notes, progress, array types and compilation."""
+"""What every layer may use: errors, notes, progress, checks on options, array helpers and compilation."""

@@ -29,7 +29,7 @@ def joined_labels(groups: pd.Index) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Observed:
+class CompositionCounts:
     """By size: the compositions that occur [k, group], and their numbers of cliques [k]."""
 
     groups: pd.MultiIndex
@@ -52,7 +52,7 @@ class Observed:
 
 def count_compositions(
     people: People, variables: list[Variable], sizes: Sequence[int] | None, step: float | None, max_cliques: float
-) -> Observed:
+) -> CompositionCounts:
     """Take the census among those who have a label in every variable."""
     from homophily.cliques.compositions import Compositions
     from homophily.cliques.sources import take_census
@@ -77,4 +77,4 @@ def count_compositions(
     layers = {size: (rows, counts) for size, rows, counts in parts if wanted is None or size in wanted}
     if not layers:
         raise UndefinedError(f"{people.source} has no cliques of the sizes {wanted}. It has {found.tolist()}.")
-    return Observed(groups, layers)
+    return CompositionCounts(groups, layers)

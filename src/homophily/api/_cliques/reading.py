@@ -112,7 +112,9 @@ def _snapshots(contacts: Contacts, step: float | None) -> tuple[Ints, Ints]:
 
 def require_mixing(source: "Source", variable: Variable, where: str) -> Ints:
     """[group] The people in cliques, if they are of two groups or more."""
-    members = np.bincount(variable.codes[source.room > 0], minlength=len(variable.labels))
+    from homophily.cliques.sources import group_sizes
+
+    members = group_sizes(source, variable.codes, len(variable.labels))
     if not members.any():
         raise UndefinedError(f"In {where}, no two people with a label in {variable.name!r} are tied: no cliques.")
     if np.count_nonzero(members) == 1:

@@ -4,15 +4,8 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 
 import numpy as np
 
-from homophily.api._measures.results import (
-    Block,
-    Request,
-    block_of,
-    blocks_of,
-    chosen_kinds,
-    numbers,
-    refusing_undefined,
-)
+from homophily.api._measures.frames import Block, block_of, summarise
+from homophily.api._measures.results import Request, blocks_of, chosen_kinds, refusing_undefined
 from homophily.api._measures.selection import Selection, Subject
 from homophily.measures.counterfactuals import residential
 from homophily.measures.resampling import Measured
@@ -64,5 +57,5 @@ def _side_by_side(members: Sequence[Subject], request: Request) -> Iterable[Bloc
         for padded, table in zip(counts, some, strict=True):
             padded[: len(table)] = table
         estimates = request.statistic(residential(counts))
-        columns = numbers(Measured(estimates), request.columns)
+        columns = summarise(Measured(estimates), request.columns)
         yield from ({name: column[at] for name, column in columns.items()} for at in range(len(some)))

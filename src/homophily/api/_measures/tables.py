@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from homophily.api._measures.locations import Scales, area_labels, headcount
+from homophily.api._measures.locations import area_labels
 from homophily.api._measures.plain_tables import plain_counts
+from homophily.api._measures.scales import Scales, headcount
 from homophily.api._measures.selection import Needs, Selection, Subject, one_group
 from homophily.data.population import WIDE_VARIABLE, Population, as_names, read_populations
 from homophily.data.regions import Regions, read_regions

@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from homophily.api._measures.divergences import UNBOUNDED, Divergences
-from homophily.api._measures.results import Block, Request, assemble, blocks_of, chosen_kinds, refusing_undefined
+from homophily.api._measures.frames import Block, assemble
+from homophily.api._measures.index_rows import index_columns, index_values
+from homophily.api._measures.results import Request, blocks_of, chosen_kinds, refusing_undefined
 from homophily.api._measures.selection import MAX_SIGMA_CELLS, Needs, Selection, Subject
 from homophily.api._measures.subjects import subjects
-from homophily.api.segregation import index_columns, index_values
 from homophily.measures import variants
 from homophily.measures.counterfactuals import evenly_spread, residential
 from homophily.measures.sigma import Kind, Sigma
