@@ -112,8 +112,10 @@ def generator(model):
 def processes():
     with tempfile.TemporaryDirectory() as folder:
         small = [*COMMAND, "cliques", FACEBOOK / "Caltech36.mat", "--group", "gender"]
-        cold = run_process(small, os.environ | {"NUMBA_CACHE_DIR": folder})[0]
-        yield Timing("`homophily cliques`, Caltech36, first run", cold, remark="compiles")
+        for school, remark in (("Caltech36", "compiles"), ("Rice31", "compiles the search for dense networks too")):
+            first = [*COMMAND, "cliques", FACEBOOK / f"{school}.mat", "--group", "gender"]
+            cold = run_process(first, os.environ | {"NUMBA_CACHE_DIR": f"{folder}/{school}"})[0]
+            yield Timing(f"`homophily cliques`, {school}, first run", cold, remark=remark)
         run_process([sys.executable, "-c", MOON_MOSER, 40])  # Compiles the forecast, if that is still to do.
         generate = [*COMMAND, "generate", 500_000, *OPTIONS, "--seed", 0, "--out", folder]
         generated = [f"{folder}/edges.csv", "--nodes", f"{folder}/nodes.csv", "--group", "group"]
