@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import shapely
+from hypothesis import given
+from hypothesis import strategies as st
 from pyproj import Geod
 
 from homophily import InputError
@@ -16,6 +18,7 @@ from homophily.data.geodesy import cartesian_km, geodesic_km
 from homophily.data.inputs import align, read_geosocial
 from homophily.data.population import read_population
 from homophily.data.regions import read_regions
+from homophily.data.sci_lines import id_marks, thin_out
 
 IDS = np.array([f"{state:02d}{county:03d}" for state in (1, 2, 4, 5) for county in range(1, 11)], dtype=object)
 VALUES = np.add.outer(np.arange(40) ** 2, np.arange(40) ** 2) + 1
@@ -29,9 +32,11 @@ def counties(shared):
     return pd.read_csv(shared / "census/counties/regions.csv", dtype={"fips": str})
 
 
-@pytest.fixture
-def scanning(monkeypatch):
+@pytest.fixture(params=["parsed whole", "thinned out"])
+def scanning(monkeypatch, request):
     """Treat every file as a large one, in many blocks."""
+    if request.param == "thinned out":
+        monkeypatch.setattr(sci_scan, "THIN_OUT_BYTES", 0)
     monkeypatch.setattr(sci_scan, "READ_WHOLE_BYTES", 0)
     monkeypatch.setattr(sci_scan, "BLOCK_BYTES", 3000)
 
@@ -167,6 +172,29 @@ def test_scanning_names_rows_and_stops_at_its_limit(tmp_path, scanning, monkeypa
     monkeypatch.setattr(sci_scan, "MAX_ROWS", 1000)
     with pytest.raises(InputError, match="more than 1,000 rows"):
         read_connectedness(tmp_path / "sci.csv")
+
+
+@given(
+    st.lists(st.tuples(*[st.sampled_from(["1", "01", "2", "3", "4", "1048577"])] * 2), min_size=1),
+    st.sampled_from(["\n", "\r\n"]),
+)
+def test_thinning_keeps_what_the_sieve_would(pairs, end):
+    lines = [f"US,{alter},{ego},7{end}" for ego, alter in pairs]
+    count, kept, text = thin_out("".join(lines).encode(), ",", 4, (2, 1), id_marks(["1", "2"], ["2"]))
+    slots = [(int(ego) % 2**20, int(alter) % 2**20) for ego, alter in pairs]
+    expected = [at for at, (ego, alter) in enumerate(slots) if not at or ego in (alter, 2) or {ego, alter} <= {1, 2}]
+    assert (count, kept.tolist(), text.decode()) == (len(pairs), expected, "".join(lines[at] for at in expected))
+
+
+@pytest.mark.parametrize("line", ["", "8,9", "8,9,1,2", '8,9,"1"', "8.0,9,1", ",9,1", "8,9,1\r\r", "8,9\r,1", "DE,9,1"])
+def test_thinning_leaves_irregular_blocks_to_the_parser(line):
+    assert thin_out(f"1,2,3\n{line}\n4,5,6".encode(), ",", 3, (0, 1), id_marks(["1"], [])) is None
+
+
+def test_scanning_refuses_a_broken_row_of_another_region(tmp_path, scanning):
+    (tmp_path / "sci.csv").write_text(SCI.to_csv(index=False) + "05009,05010,1,234\n")
+    with pytest.raises(InputError, match="4 cells where the table has 3"):
+        read_connectedness(tmp_path / "sci.csv", keep=IDS[:10])
 
 
 def test_scanning_sees_a_gap_without_a_diagonal(tmp_path, scanning):

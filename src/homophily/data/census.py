@@ -17,7 +17,6 @@ from homophily.data.formats import read_sheet
 from homophily.data.ids import match_ids, unique_ids
 from homophily.data.labels import as_text
 from homophily.data.layout import column_key
-from homophily.data.numerals import parse_digits
 from homophily.data.recipes import Recipe
 from homophily.data.sheet import Sheet
 from homophily.data.table import Source, Table, join_sheets, read_table
@@ -40,38 +39,38 @@ _ANNOTATIONS = pa.array([_CONTROLLED, "(X)", "N", "-", "**", "***", "null", ""])
 
 def census_numbers(table: Table, columns: Sequence[str]) -> Floats:
     """Numbers `[columns, rows]`, with NaN where the Bureau gives an annotation in place of a value."""
-    values, formatted = np.empty((len(columns), len(table))), {}
+    values, texts = np.empty((len(columns), len(table))), {}
     for at, column in enumerate(columns):
         cells = table.frame[column]
         if cells.dtype.kind in "iuf":
-            values[at] = table.numbers(column, allow_missing=True)
-        elif (plain := _plain_numbers(text := as_text(cells))) is not None:
-            values[at] = plain
+            values[at] = _decoded(table.numbers(column, allow_missing=True))
         else:
-            formatted[at] = pd.arrays.ArrowExtensionArray(_as_bounds(_unannotated(text), table.name, column))
-    if formatted:
-        frame = pd.DataFrame({columns[at]: text for at, text in formatted.items()}, table.frame.index)
-        values[list(formatted)] = replace(table, frame=frame).matrix(list(frame), allow_missing=True).T
-    coded = values < -1e8
-    codes = values[coded]
-    values[coded] = np.select([np.isin(codes, _UNAVAILABLE_CODES), codes == _CONTROLLED_CODE], [np.nan, 0], codes)
+            texts[at] = as_text(cells)
+    if not texts:
+        return values
+    # The Bureau's own spelling, with at most two decimals, is read once for each distinct value of all columns.
+    coded = pa.concat_arrays(list(texts.values())).dictionary_encode()
+    distinct, codes = _unannotated(coded.dictionary), coded.indices.to_numpy().reshape(len(texts), -1)
+    plain = pc.match_substring_regex(distinct, r"^-?\d+(\.\d\d?)?$").fill_null(True)
+    numbers = pc.if_else(plain, distinct, None).cast(pa.float64()).to_numpy(zero_copy_only=False)
+    values[list(texts)] = _decoded(numbers)[codes]
+    if not pc.all(plain).as_py():
+        formatted = list(compress(texts, ~plain.to_numpy(zero_copy_only=False)[codes].all(axis=1)))
+        bounds = {columns[at]: _as_bounds(_unannotated(texts[at]), table.name, columns[at]) for at in formatted}
+        frame = pd.DataFrame({name: pd.arrays.ArrowExtensionArray(text) for name, text in bounds.items()})
+        written = replace(table, frame=frame.set_axis(table.frame.index))
+        values[formatted] = _decoded(written.matrix([columns[at] for at in formatted], allow_missing=True).T)
     return values
+
+
+def _decoded(values: Floats) -> Floats:
+    """Numbers without the large negative ones that stand for annotations in API replies."""
+    return np.where(np.isin(values, _UNAVAILABLE_CODES), np.nan, np.where(values == _CONTROLLED_CODE, 0.0, values))
 
 
 def _unannotated(text: pa.Array) -> pa.Array:
     text = pc.utf8_trim_whitespace(text)
     return pc.if_else(pc.is_in(text, _ANNOTATIONS), pc.if_else(pc.equal(text, _CONTROLLED), "0", None), text)
-
-
-def _plain_numbers(text: pa.Array) -> Floats | None:
-    """A column as the Bureau writes it, with at most two decimals; None for any other."""
-    if (whole := parse_digits(text)) is not None:
-        return whole
-    coded = text.dictionary_encode()
-    distinct = _unannotated(coded.dictionary)
-    if not pc.all(pc.match_substring_regex(distinct, r"^-?\d+(\.\d\d?)?$"), min_count=0).as_py():
-        return None
-    return distinct.cast(pa.float64()).to_numpy(zero_copy_only=False).take(coded.indices.to_numpy())
 
 
 def _as_bounds(text: pa.Array, name: str, column: str) -> pa.Array:
@@ -95,7 +94,8 @@ class JoinedTables:
     @classmethod
     def of(cls, name: str, tables: Sequence[Table], region: str | None) -> "JoinedTables":
         """Match tables by their ids: the column `region`, or else `GEO_ID`, or else the first."""
-        regions, rows = np.array([], dtype=object), []
+        regions = np.array([], dtype=object)
+        rows: list[Ints] = []
         tables = [without_total_row(table) for table in tables]
         for table in tables:
             column = table.column(region) if region else table.find("GEO_ID", "GEOID") or table.id_column()
@@ -130,9 +130,10 @@ class JoinedTables:
             names = [table.column(columns[at]) for at in held]
             own = _counts(table, names) if counts else census_numbers(table, names)
             if number:
-                earlier = values[np.ix_(held, rows)]
+                cells = np.ix_(np.array(held, dtype=np.intp), rows)
+                earlier = values[cells]
                 _refuse_first(table, names, np.abs(earlier - own) > 0, "differs from an earlier file's value")
-                values[np.ix_(held, rows)] = np.fmax(earlier, own)
+                values[cells] = np.fmax(earlier, own)
             else:
                 values[held, : len(rows)] = own
         return values

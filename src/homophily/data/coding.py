@@ -49,6 +49,8 @@ def rows_by_code(codes: Ints, size: int) -> Sequence[Ints | slice]:
 
 def varies_within(codes: Ints, values: Ints | Floats) -> bool:
     """Whether any two rows have the same code and different values."""
+    if len(codes) > 1000 and varies_within(codes[:1000], values[:1000]):
+        return True
     last = np.empty(codes.max() + 1, dtype=values.dtype)
     last[codes] = values
     return bool((last[codes] != values).any())

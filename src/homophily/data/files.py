@@ -1,6 +1,7 @@
 """Finding the files that a path, glob, list or zip archive stands for, and opening them as bytes or text."""
 
 import bz2
+import codecs
 import glob
 import gzip
 import lzma
@@ -123,6 +124,7 @@ def _holds_data(member: str) -> bool:
 
 def as_utf8(data: bytes, name: str) -> bytes:
     """Text in UTF-8, UTF-16 or Windows-1252 as UTF-8 without byte-order marks."""
+    data = data.removeprefix(codecs.BOM_UTF8)
     if data.isascii():
         return data
     from charset_normalizer import from_bytes

@@ -28,8 +28,7 @@ from homophily.support.feedback import note
 
 SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 PARQUET = (".parquet", ".pq")
-_THREAD_BYTES = 1 << 22
-"""Longer text is parsed in blocks of this size, on several threads."""
+_BLOCK_BYTES = 1 << 22
 
 
 def read_sheet(file: File, *, header: bool | None, unwanted: re.Pattern[str] | None = None) -> Sheet:
@@ -64,16 +63,16 @@ def split_cells(
         only: The columns wanted; by default all.
         quick: Whether to try Arrow's reader, which needs rows of equal length.
     """
-    quotes = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord('"'))) if b'"' in data else 0
+    quotes, padded = _quotes(data, separator)
     # Arrow takes a quotation mark after a space literally, and one that is never closed to the end of its block.
-    if quick and not (quotes and (quotes % 2 or separator.encode() + b' "' in data)):
+    if quick and not (quotes % 2 or padded):
         spare = [f" {position}" for position in range(layout.spare)]  # No column's name starts with a space.
         names = layout.names + spare
-        options = {"column_names": names, "skip_rows": layout.skip, "use_threads": len(data) > _THREAD_BYTES}
+        options = {"column_names": names, "skip_rows": layout.skip, "use_threads": len(data) > 2 * _BLOCK_BYTES}
         with suppress(pa.ArrowInvalid):
             cells = pyarrow.csv.read_csv(
                 pa.BufferReader(data),
-                pyarrow.csv.ReadOptions(**options, block_size=_THREAD_BYTES),
+                pyarrow.csv.ReadOptions(**options, block_size=_BLOCK_BYTES),
                 pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False, newlines_in_values=quotes > 0),
                 pyarrow.csv.ConvertOptions(
                     column_types=dict.fromkeys(names, pa.string()),
@@ -87,6 +86,16 @@ def split_cells(
     if quotes % 2 and any("\n" in cell for cell in rows[-1]):
         raise InputError(f"{name}, row {len(rows)}: a quotation mark is opened and never closed.")
     return _columns(rows, layout, name).select(only or layout.names)
+
+
+def _quotes(data: bytes, separator: str) -> tuple[int, bool]:
+    """The number of quotation marks, and whether a space stands between a separator and one."""
+    if b'"' not in data:
+        return 0, False
+    codes = np.frombuffer(data, np.uint8)
+    quote = codes == ord('"')
+    after_space = np.flatnonzero(quote[2:] & (codes[1:-1] == ord(" ")))
+    return int(np.count_nonzero(quote)), bool((codes[after_space] == ord(separator)).any())
 
 
 def _from_rows(rows: list[list[str]], name: str, header: bool | None) -> Sheet:
@@ -134,7 +143,7 @@ def spreadsheet_rows(file: File) -> list[list[str]]:
         note(f"{file.name} has the sheets {listing(sheet.name for sheet in sheets)}; read {largest.name!r}.")
     assert largest.start is not None
     top, left = largest.start
-    rows = [[] for _ in range(top)] + [[spell(cell) for cell in row] for row in largest.to_python()]
+    rows = [list(map(spell, row)) for row in [*[[]] * top, *largest.to_python()]]
     for (first, column), (last, end) in largest.merged_cell_ranges if merges else ():
         if column == end and top <= first and 0 <= column - left < largest.width:
             for row in rows[first + 1 : last + 1]:

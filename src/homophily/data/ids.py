@@ -96,6 +96,8 @@ def refuse_mixed_zeros(ids: pa.Array, name: str) -> None:
     """Refuse distinct ids in natural order of which some are the same but for their leading zeros."""
     lengths = pc.binary_length(ids).to_numpy()
     steps = np.flatnonzero(lengths[1:] != lengths[:-1])
+    if not len(steps):
+        return
     one, other = ids.take(steps), ids.take(steps + 1)
     twins = pc.and_(pc.equal(pc.ascii_ltrim(one, "0"), pc.ascii_ltrim(other, "0")), pc.ascii_is_decimal(one))
     if pc.any(twins).as_py():

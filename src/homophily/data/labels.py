@@ -13,6 +13,7 @@ from homophily.support.arrays import Ints, Labels
 
 FORMULA = r"'*\s*[=@+-]."
 """How a cell starts that a spreadsheet would run. We write such text behind an apostrophe, and read it back without."""
+_NOT_A_NUMBER = pa.array(["nan", "NaN", "<NA>"])
 
 
 def spell(value: Any) -> str:
@@ -63,7 +64,8 @@ def tidy(text: pa.Array) -> pa.Array:
     """
     if pc.all(pc.ascii_is_decimal(text)).as_py():
         return text
-    text = pc.if_else(pc.is_in(text, pa.array(["nan", "NaN", "<NA>"])), "", text)
+    if (missing := pc.is_in(text, _NOT_A_NUMBER)).true_count:
+        text = pc.if_else(missing, "", text)
     if pc.all(pc.ascii_is_alnum(text)).as_py():
         return text
     text = pc.utf8_trim_whitespace(text)
@@ -99,7 +101,9 @@ def natural_order(text: pa.Array) -> Ints:
     digits = pc.utf8_slice_codeunits(text, len(stem)) if stem and pc.all(pc.starts_with(text, stem)).as_py() else text
     if pc.all(pc.ascii_is_decimal(digits)).as_py() and pc.max(pc.binary_length(digits)).as_py() <= 17:
         return np.argsort(digits.cast(pa.int64()).to_numpy() * 32 - pc.binary_length(digits).to_numpy())
-    if pc.all(pc.match_substring_regex(text, r"^-?\d*\.?\d+$")).as_py():
+    if pc.all(pc.ascii_is_alpha(text)).as_py():
+        key = pc.ascii_lower(text)
+    elif pc.all(pc.match_substring_regex(text, r"^-?\d*\.?\d+$")).as_py():
         key = text.cast(pa.float64())
     elif len(text) > 10_000 and len(pc.unique(pc.binary_length(text))) == 1:
         key = pc.utf8_lower(text)
@@ -129,6 +133,8 @@ def encode_text(column: pd.Series, *, fold_case: bool) -> tuple[Ints, pa.Array]:
     order = np.flatnonzero(pc.binary_length(text).to_numpy())
     if len(order) and not _keeps_order(column):
         order = order[natural_order(text if len(order) == len(text) else text.take(order))]
+    if len(order) == len(spelled) and (order[1:] > order[:-1]).all():
+        return codes, text
     rank = np.full(len(text), -1)
     rank[order] = np.arange(len(order))
     return np.append(rank[merged], -1).take(codes), text.take(order)

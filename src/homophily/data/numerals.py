@@ -34,16 +34,6 @@ def _may_hide_thousands(text: pa.Array) -> bool:
     return bool(len(dotted)) and bool(_matching(dotted, _COMMA_DECIMALS).all())
 
 
-def parse_digits(text: pa.Array) -> Floats | None:
-    """A column that has only digits in every cell, which is the quickest to read; None for any other."""
-    if not pc.all(pc.ascii_is_decimal(text)).as_py():
-        return None
-    try:
-        return text.cast(pa.int64()).to_numpy().astype(np.float64)
-    except pa.ArrowInvalid:  # Past 64 bits.
-        return None
-
-
 def parse_numbers(text: pa.Array, *, separator: str | None, strict: bool) -> Floats:
     """Read a column under the one convention that fits all of it. Empty cells are NaN.
 
@@ -52,8 +42,9 @@ def parse_numbers(text: pa.Array, *, separator: str | None, strict: bool) -> Flo
         separator: That of the file, which hints at its conventions; None for a frame or spreadsheet.
         strict: Whether text that is no number is refused, or is NaN.
     """
-    if (whole := parse_digits(text)) is not None:
-        return whole
+    with suppress(pa.ArrowInvalid):
+        if pc.all(pc.ascii_is_decimal(text)).as_py():
+            return text.cast(pa.int64()).to_numpy().astype(np.float64)
     with suppress(pa.ArrowInvalid):
         text[:100].cast(pa.float64())  # Failing is slow, so a few cells go first.
         values = _cast(text)

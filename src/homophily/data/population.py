@@ -138,9 +138,11 @@ def read_populations(
     )
     shape = tuple(map(len, groups))
     _check_size(table, len(region_labels), shape)
-    cells = np.ravel_multi_index([codes for codes, _ in coded], shape) if coded else np.zeros_like(regions)
+    cells = coded[0][0] if coded else np.zeros_like(regions)
+    for codes, labels in coded[1:]:
+        cells = cells * len(labels) + codes
     parts, keys = _split(table, roles.by)
-    _check_other_columns(table, roles, parts * len(region_labels) + regions, cells, values)
+    _check_other_columns(table, roles, parts * len(region_labels) + regions if roles.by else regions, cells, values)
     constant = {name: table.codes(name) for name in as_names(attributes)}
     variables = tuple(map(str, as_names(group))) or (WIDE_VARIABLE,)
     populations = {}
@@ -202,7 +204,7 @@ def _counted_rows(table: Table, roles: _Roles) -> tuple[Table, Ints, pa.Array, F
         return table, *encoded_ids(table, roles.region), None
     regions, labels = encoded_ids(table, roles.region, allow_missing=True)
     values = table.matrix(roles.values, minimum=0, allow_missing=True)
-    kept = totals.drop_total_rows(table, regions, labels, values.sum(axis=1), [*roles.groups, *roles.others[:5]])
+    kept = totals.drop_total_rows(table, regions, labels, _row_sums(values), [*roles.groups, *roles.others[:5]])
     if not kept.all():
         table, regions, values = table.take(kept), regions[kept], values[kept]
     if not len(table):
@@ -213,6 +215,10 @@ def _counted_rows(table: Table, roles: _Roles) -> tuple[Table, Ints, pa.Array, F
         row, column = np.argwhere(np.isnan(values))[0]
         raise table.refusal(row, roles.values[column], "is not a number")
     return table, regions, labels, values
+
+
+def _row_sums(values: Floats) -> Floats:
+    return values[:, 0] if values.shape[1] == 1 else values.sum(axis=1)
 
 
 def _labelled_rows(
@@ -265,7 +271,7 @@ def _check_other_columns(table: Table, roles: _Roles, regions: Ints, cells: Ints
         return
     cells, present = rank_codes(cells)
     if len(present) < len(cells):
-        totals.check_summed_columns(table, roles.others, cells, values.sum(axis=1))
+        totals.check_summed_columns(table, roles.others, cells, _row_sums(values))
 
 
 def _tally(regions: Ints, cells: Ints, values: Floats | None, size: int, shape: tuple[int, ...]) -> Floats:

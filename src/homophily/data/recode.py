@@ -144,15 +144,17 @@ def _read_wide(description: TableDescription, role: str) -> Recoded:
         tests = (description.keep, description.drop)
         return _kept(table, *({c: t for c, t in each.items() if (c in variables) == of_cells} for each in tests))
 
-    joined = JoinedTables.of(name, [table.take(kept(table, of_cells=False)) for table in tables], description.region)
+    if description.keep or description.drop:
+        tables = [table.take(kept(table, of_cells=False)) for table in tables]
+    joined = JoinedTables.of(name, tables, description.region)
     if recipe and recipe_name:
         joined.check(recipe, recipe_name)
     cells = recipe.cells if recipe else description.cells()
-    legend = Table(
-        f"the categories of {name}", pd.DataFrame(list(cells), columns=variables, index=range(1, len(cells) + 1))
-    )
-    for variable in variables:
-        legend.frame[variable] = pd.Categorical(legend.frame[variable], legend.frame[variable].unique(), ordered=True)
+    categories = {
+        variable: pd.Categorical(labels, list(dict.fromkeys(labels)), ordered=True)
+        for variable, labels in zip(variables, zip(*cells, strict=True), strict=True)
+    }
+    legend = Table(f"the categories of {name}", pd.DataFrame(categories, index=range(1, len(cells) + 1)))
     wanted = kept(legend, of_cells=True)
     values = _cell_values(joined, {key: cells[key] for key, keep in zip(cells, wanted, strict=True) if keep})
     codes, groups = zip(*(categorise(legend.take(wanted), v, description.recode) for v in variables), strict=True)

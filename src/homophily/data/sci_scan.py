@@ -1,11 +1,10 @@
 """The rows of SCI files, which may be far larger than memory: blocks are parsed and filtered on several threads."""
 
 import codecs
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
+from itertools import accumulate
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -21,19 +20,25 @@ from homophily.data.table import Source, Table, join_sheets, read_table
 from homophily.data.totals import without_total_row
 from homophily.data.wording import listing
 from homophily.support.arrays import Bools, Ints, Labels
-from homophily.support.compiled import thread_count
+from homophily.support.compiled import in_threads
 from homophily.support.errors import InputError
 from homophily.support.feedback import progress
 
 MAX_ROWS = 100_000_000
 """The most rows kept: all ordered pairs of 10,000 regions."""
-BLOCK_BYTES = 1 << 23
+BLOCK_BYTES = 1 << 22
 READ_WHOLE_BYTES = 1 << 22
 """Files that take no more than this on disk, together, are read like any other table."""
+THIN_OUT_BYTES = 1 << 28
+"""From this size on disk, dropping lines before they are parsed repays the loading of Numba."""
 
-Job: TypeAlias = Callable[[], pa.Table]
+Block: TypeAlias = tuple[int, Ints | None, pa.Table]
+"""A block's number of rows; the positions of those that were parsed, unless all were; and their cells."""
+Job: TypeAlias = Callable[[], Block]
 Sieve: TypeAlias = Callable[[pa.Table], Ints]
 """Picks the rows to keep from a block of (user region, friend region, index)."""
+Thinner: TypeAlias = Callable[[bytes, str, int, tuple[int, int]], tuple[int, Ints, bytes] | None]
+"""Drops lines that the sieve would drop; see `sci_lines.thin_out`."""
 
 _LAYOUTS: dict[Literal["2021", "2026"], tuple[str, str, str]] = {
     "2021": ("user_loc", "fr_loc", "scaled_sci"),
@@ -56,20 +61,24 @@ def sci_columns(columns: Sequence[str], name: str) -> tuple[str, str, str, Liter
 def read_sci_rows(source: Source, keep: Labels | None) -> Table:
     """The rows of the pairs among `keep`, and enough others to tell which further regions the files have."""
     files = find_files(source, role="SCI") if is_path(source) else []
-    if sum(path.stat().st_size for path in {file.path for file in files}) <= READ_WHOLE_BYTES:
+    stored = sum(path.stat().st_size for path in {file.path for file in files})
+    if stored <= READ_WHOLE_BYTES:
         return without_total_row(read_table(source, role="SCI"))
-    table = scan_files(files, source_name(source, "SCI"), _Among(keep))
+    among = _Among(keep)
+    unpacked = stored * (4 if files[0].compression or files[0].member else 1)
+    thinner = among.thinner() if unpacked >= THIN_OUT_BYTES else None
+    table = scan_files(files, source_name(source, "SCI"), among, thinner)
     if not len(table):
         raise InputError(f"{table.name} has no rows.")
     return without_total_row(table)
 
 
-def scan_files(files: Sequence[File], name: str, sieve: Sieve) -> Table:
+def scan_files(files: Sequence[File], name: str, sieve: Sieve, thinner: Thinner | None = None) -> Table:
     """The rows of all the files that `sieve` keeps, as one table called `name`."""
     sheets, room = {}, MAX_ROWS
-    with ThreadPoolExecutor(min(thread_count(), 16)) as pool, progress("Scanning the SCI", len(files)) as advance:
+    with progress("Scanning the SCI", len(files)) as advance:
         for file in files:
-            sheets[file.name] = _scan(file, sieve, pool, room)
+            sheets[file.name] = _scan(file, sieve, thinner, room)
             room -= len(sheets[file.name].cells)
             advance(1)
     return join_sheets(name, sheets)
@@ -98,6 +107,14 @@ class _Among:
         kept[0] = True  # An example of the ids, should none match.
         return np.flatnonzero(kept)
 
+    def thinner(self) -> Thinner | None:
+        """The same choice on lines of text, if the regions have numbers for ids."""
+        if self.wanted is None or not pc.any(pc.ascii_is_decimal(self.wanted)).as_py():
+            return None
+        from homophily.data.sci_lines import id_marks, thin_out
+
+        return partial(thin_out, marks=id_marks(self.wanted.to_pylist(), self.probes.to_pylist()))
+
     @staticmethod
     def _among(ids: pa.Array, *sets: pa.Array) -> list[Bools]:
         coded = ids.dictionary_encode()
@@ -105,69 +122,71 @@ class _Among:
         return [pc.is_in(keys, members).to_numpy(zero_copy_only=False).take(codes) for members in sets]
 
 
-def _scan(file: File, sieve: Sieve, pool: ThreadPoolExecutor, room: int) -> Sheet:
+def _scan(file: File, sieve: Sieve, thinner: Thinner | None, room: int) -> Sheet:
     is_text = file.suffix not in (*PARQUET, *SPREADSHEETS, ".json") and b"\0" not in file.read(1024)
-    separator, start, jobs = _text_jobs(file) if is_text else _other_jobs(file)
-    parts, rows = [], []
-    for size, kept, cells in _in_order(jobs, sieve, pool):
-        parts.append(cells)
-        rows.append(start + kept)
-        start, room = start + size, room - len(kept)
-        if room < 0:
+    separator, start, jobs = _text_jobs(file, thinner) if is_text else _other_jobs(file)
+    tallies: list[int] = []
+
+    def run(job: Job) -> tuple[int, Ints, pa.Table]:
+        size, parsed, cells = job()
+        kept = sieve(cells)
+        tallies.append(len(kept))
+        if sum(tallies) > room:
             raise InputError(
                 f"{file.name}: more than {MAX_ROWS:,} rows of the SCI are between regions of the population, which is "
                 "the limit. Analyse a part at a time, such as a state, by giving only its population."
             )
-    sheet = Sheet(pa.concat_tables(parts), np.concatenate(rows), separator)
+        return size, kept if parsed is None else parsed[kept], cells.take(kept)
+
+    sizes, kept, parts = zip(*in_threads(run, jobs), strict=True)
+    rows = np.concatenate([first + some for first, some in zip(accumulate([start, *sizes[:-1]]), kept, strict=True)])
+    sheet = Sheet(pa.concat_tables(parts), rows, separator)
     return without_filler(sheet, file.name) if is_text else sheet
 
 
-def _in_order(jobs: Iterator[Job], sieve: Sieve, pool: ThreadPoolExecutor) -> Iterator[tuple[int, Ints, pa.Table]]:
-    """Each block's number of rows, and the positions and cells of those kept. Few blocks are in memory at once."""
-
-    def run(job: Job) -> tuple[int, Ints, pa.Table]:
-        cells = job()
-        kept = sieve(cells)
-        return len(cells), kept, cells.take(kept)
-
-    waiting: deque[Future[tuple[int, Ints, pa.Table]]] = deque()
-    for job in jobs:
-        waiting.append(pool.submit(run, job))
-        if len(waiting) > 2 * min(thread_count(), 16):
-            yield waiting.popleft().result()
-    yield from (future.result() for future in waiting)
-
-
-def _text_jobs(file: File) -> tuple[str | None, int, Iterator[Job]]:
+def _text_jobs(file: File, thinner: Thinner | None) -> tuple[str | None, int, Iterator[Job]]:
     """The separator, the number of the first row of data, and a job that parses each block."""
     separator, sample = sample_rows(file.read(SAMPLE_BYTES + 1).removeprefix(codecs.BOM_UTF8), file.name)
     layout = find_layout(sample, file.name, header=True)
     only = list(sci_columns(layout.names, file.name)[:3])
+    form = (separator, len(layout.names) + layout.spare, (layout.names.index(only[0]), layout.names.index(only[1])))
+
+    def parse(block: bytes, offset: int) -> Block:
+        if not offset:
+            return _whole(split_cells(block, layout, separator, file.name, only=only))
+        thinned = thinner(block, *form) if thinner and not layout.spare else None
+        name, rest = f"{file.name} from byte {offset:,}", replace(layout, skip=0)
+        cells = split_cells(thinned[2] if thinned else block, rest, separator, name, only=only)
+        return (thinned[0], thinned[1], cells) if thinned else _whole(cells)
 
     def jobs() -> Iterator[Job]:
         with file.open() as stream:
-            name, rest = file.name, layout
-            while block := stream.read(BLOCK_BYTES) + stream.readline():
-                yield partial(split_cells, block, rest, separator, name, only=only)
-                name, rest = f"{file.name} from byte {stream.tell():,}", replace(layout, skip=0)
+            offset = 0
+            while block := stream.read(BLOCK_BYTES if offset else min(BLOCK_BYTES, SAMPLE_BYTES)) + stream.readline():
+                yield partial(parse, block, offset)
+                offset += len(block)
 
     return separator, layout.skip + 1, jobs()
+
+
+def _whole(cells: pa.Table) -> Block:
+    return len(cells), None, cells
 
 
 def _other_jobs(file: File) -> tuple[str | None, int, Iterator[Job]]:
     if file.suffix not in PARQUET or file.member or file.compression:
         sheet = read_sheet(file, header=True)
         only = list(sci_columns(sheet.cells.column_names, file.name)[:3])
-        return sheet.separator, int(min(sheet.rows[:1], default=1)), iter([partial(sheet.cells.select, only)])
+        return sheet.separator, int(min(sheet.rows[:1], default=1)), iter([partial(_whole, sheet.cells.select(only))])
     from pyarrow import parquet
 
     def jobs() -> Iterator[Job]:
         try:
             stored = parquet.ParquetFile(file.path)
             only = list(sci_columns(stored.schema_arrow.names, file.name)[:3])
-            yield partial(stored.schema_arrow.empty_table().select, only)
-            for batch in stored.iter_batches(BLOCK_BYTES // 16, columns=only):
-                yield partial(pa.table(batch).select, only)
+            yield partial(_whole, stored.schema_arrow.empty_table().select(only))
+            for batch in stored.iter_batches(BLOCK_BYTES // 8, columns=only):
+                yield partial(_whole, pa.table(batch).select(only))
         except (pa.ArrowException, OSError) as error:
             raise InputError(f"{file.name} cannot be read as Parquet: {error}") from error
 

@@ -53,10 +53,11 @@ def without_filler(sheet: Sheet, name: str) -> Sheet:
     if not names or not len(cells):
         return replace(sheet, cells=sheet.cells[:0], rows=sheet.rows[:0])
     first, last = cells.column(0), cells.column(-1)
-    suspect = pc.or_(pc.is_in(last, pa.array(["", names[-1]])), pc.utf8_is_space(last))
+    suspect = pc.or_(pc.or_(pc.equal(last, ""), pc.equal(last, names[-1])), pc.utf8_is_space(last))
     if sheet.separator == " ":
         suspect = pc.or_(suspect, pc.equal(first, "#"))
-    kept, alone = np.ones(len(cells), dtype=bool), []
+    kept = np.ones(len(cells), dtype=bool)
+    alone: list[int] = []
     at = pc.indices_nonzero(suspect).to_numpy().astype(np.intp)
     if len(at):
         texts = [pc.utf8_trim_whitespace(column) for column in cells.filter(suspect).columns]

@@ -163,11 +163,12 @@ class Table:
         """Columns of one kind `[rows, columns]`, as in `numbers`. All must use the same decimal mark."""
         names = [self.column(name) for name in names]
         values = np.empty((len(names), len(self)))
-        written = [at for at, name in enumerate(names) if self.frame[name].dtype.kind not in "iufb"]
+        cells = [self.frame[name] for name in names]
+        written = [at for at, column in enumerate(cells) if column.dtype.kind not in "iufb"]
         for at in set(range(len(names))).difference(written):
-            values[at] = self.frame[names[at]].to_numpy(dtype=np.float64, na_value=np.nan)
+            values[at] = cells[at].to_numpy(dtype=np.float64, na_value=np.nan)
         if written:
-            parts = [as_text(self.frame[names[at]]) for at in written]
+            parts = [as_text(cells[at]) for at in written]
             text = pa.concat_arrays(parts) if len(parts) > 1 else parts[0]
             try:
                 values[written] = parse_numbers(text, separator=self.separator, strict=strict).reshape(len(written), -1)

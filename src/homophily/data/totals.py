@@ -25,6 +25,7 @@ _SURELY_TOTAL = re.compile(
 _MAYBE_TOTAL = re.compile(
     rf"{_SURELY_TOTAL.pattern}|all|both|tot|sum|overall|everyone|(ins)?gesamt|summe|totals?[ _].+|.+[ _](sub)?total:?"
 )
+_TOTAL_HINT = "(?i)tot|sum|all|gesamt|every"
 _COUNT_NAME = re.compile(r"n|counts?|(tot(al)?_?)?pop(ulation)?(_?\d{4})?|total|freq(uency)?|people|persons|estimate")
 _YEAR_NAME = re.compile(r"((census|survey|data|acs|school|ref)_?)?(year|yr)|vintage|period|time_period|wave|date")
 _ENOUGH = 10
@@ -32,7 +33,7 @@ _ENOUGH = 10
 
 
 def _adds_up(total: Floats, parts: Floats) -> bool:
-    return bool(np.allclose(total, parts, rtol=1e-9, atol=0))
+    return bool((np.abs(total - parts) <= 1e-9 * np.abs(parts)).all())
 
 
 def without_total_row(table: Table) -> Table:
@@ -76,7 +77,7 @@ def drop_total_rows(table: Table, codes: Ints, labels: pa.Array, people: Floats,
         others: Columns in which a row without a region may say "Total".
     """
     wordy = pc.indices_nonzero(pc.invert(pc.ascii_is_decimal(labels)))
-    hinted = wordy.filter(pc.match_substring_regex(labels.take(wordy), "(?i)tot|sum|all|gesamt|every")).to_pylist()
+    hinted = wordy.filter(pc.match_substring_regex(labels.take(wordy), _TOTAL_HINT)).to_pylist() if len(wordy) else []
     named = {code: label for code in hinted if _MAYBE_TOTAL.fullmatch(label := labels[code].as_py())}
     total = np.isin(codes, list(named)) if named else np.zeros(len(codes), dtype=bool)
     if len(codes) > 2 and codes[-1] < 0:
@@ -160,10 +161,18 @@ def check_summed_columns(table: Table, columns: Sequence[str], cells: Ints, peop
         summed.append(column)
         size = len(text) + 1
         if size <= 200 and size * (cells.max() + 1) <= 50_000_000:
-            counts = sum_by(cells * size + codes + 1, people, (cells.max() + 1) * size).reshape(-1, size)
-            refuse_total_level(table.name, f"column {column!r}", np.append(np.array([""], object), labels), counts)
+            labels = np.append(np.array([""], object), labels)
+            if _may_hold_total(labels, sum_by(codes + 1, people, size)):
+                counts = sum_by(cells * size + codes + 1, people, (cells.max() + 1) * size).reshape(-1, size)
+                refuse_total_level(table.name, f"column {column!r}", labels, counts)
     if summed:
         note(f"{table.name}: summed over {listing(summed, 10)}.")
+
+
+def _may_hold_total(labels: Labels, sums: Floats) -> bool:
+    """Whether `refuse_total_level` could find anything, as far as each label's sum tells."""
+    fits = np.count_nonzero(sums) > 2 and _adds_up(2 * sums.max(), sums.sum())
+    return fits or any(map(_MAYBE_TOTAL.fullmatch, labels))
 
 
 def _holds_years(column: str, labels: Labels) -> bool:
