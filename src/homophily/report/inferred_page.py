@@ -80,7 +80,7 @@ def _truth(frame: pd.DataFrame) -> Statement:
     values = sentences.in_words(f"{number(row['truth'])} ({row['kind']})" for _, row in rows.iterrows())
     missed = rows.loc[~rows["truth"].between(rows["low"], rows["high"]), "kind"]
     verdict = f"The interval misses it for {sentences.in_words(missed)}." if len(missed) else "Each interval holds it."
-    text = f"The model saw only totals between regions. Counted over the simulated people, the truth is {values}."
+    text = f"The model saw only totals between regions. The truth is {values}."
     return Statement("The society is simulated, so the truth is known.", f"{text} {verdict}")
 
 
@@ -125,7 +125,8 @@ def _sections(result: Inferred) -> Iterator[Section]:
         "Homophily and distance",
         "The curves use no model: they give the SCI between regions with the highest or the lowest shares of the "
         "largest group. The histograms ask, from each region in turn, whether the model's homophily rises (a positive "
-        "slope) or falls with distance, if every region had the same composition.",
+        "slope) or falls with distance, if every region had the same composition. In the joint model, "
+        "changes in population density also give a slope.",
         [
             *(
                 Picture(f"SCI against distance by {name}", partial(fit_figures.decay_curves, rows), PLOT)

@@ -77,6 +77,8 @@ def _method(show: str, frame: pd.DataFrame, kinds: set[str], settings: Mapping[s
         yield methods.KINDS
     if "divergence" in frame:
         yield methods.divergences(frame["divergence"].unique(), kinds)
+    elif show == "decomposition":
+        yield methods.divergences(["kl"], kinds)
     if any(name in settings for name in _VARIANTS):
         yield "The settings below replace part of this definition."
     if "directed" in settings and show not in ("indices", "mixing"):

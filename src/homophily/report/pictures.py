@@ -47,7 +47,10 @@ def index_bars(frame: pd.DataFrame) -> Picture | None:
 def matrix_size(groups: int) -> tuple[float, float]:
     """Room for a heat map of so many groups."""
     side = max(0.48 * groups, 1.6)
-    return (side, side) if groups <= mixing_figures.MOST_WRITTEN else (4.4, 3.6)
+    if groups <= mixing_figures.MOST_WRITTEN:
+        return side, side
+    side = max(3.6, 0.13 * groups * (groups <= mixing_figures.MOST_NAMED))
+    return 1.25 * side, side
 
 
 def mixing_sections(frame: pd.DataFrame) -> list[Section]:
@@ -71,7 +74,14 @@ def mixing_sections(frame: pd.DataFrame) -> list[Section]:
             text += " Percentages are shares of the people."
             if rows["ego_share"].min() < SMALL_GROUP:
                 text += f" A strong colour for a group under {SMALL_GROUP:.0%} may rest on little evidence."
-        sections.append(Section(f"Who meets whom, by {name}", text, pictures, 4 if groups <= 4 else 2))
+        sections.append(
+            Section(
+                f"Who meets whom, by {name}",
+                text,
+                pictures,
+                4 if groups <= 4 else 2 if matrix_size(groups)[1] < 4 else 1,
+            )
+        )
     return sections
 
 

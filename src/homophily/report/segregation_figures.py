@@ -131,7 +131,8 @@ def decomposition(frame: pd.DataFrame, *, ax: "Axes | None" = None) -> "Axes":
         left += width
     between = 1 - width / np.where(left > 0, left, np.nan)  # The last piece is the one within.
     shares = [f"{share:z.0%}" if np.isfinite(share) else "" for share in between]
-    number_columns(ax, y, {"S": map(number, left), "betw.": shares})
+    totals = np.where(bars["contribution"].isna(), "", [number(total) for total in left])
+    number_columns(ax, y, {"S": totals, "betw.": shares})
     ax.set_xlabel(
         "Contribution to segregation" + ("" if "variable" in keys else f" by {short(bars['variable'].iloc[0])}")
     )

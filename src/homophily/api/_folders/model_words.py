@@ -37,7 +37,7 @@ def model_method(family: str, guards: Collection[str], method: str, mean_degree:
     )
     if kept := [_GUARDS.get(name, name) for name in GUARDS if name in guards]:
         text += (
-            f" Unlike that of [1], the model has {in_words(kept)}, which keep misfit of geography out of preference."
+            f" Unlike that of [1], the model has {in_words(kept)}, meant to keep misfit of geography out of preference."
         )
     return f"{text} The posterior was found by {_METHODS[method]}."
 
