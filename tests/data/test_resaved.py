@@ -169,7 +169,7 @@ def test_edges_from_numpy_pandas_and_the_middle_of_a_sheet(tmp_path):
     array = np.array(TIES, dtype=int)
     np.savetxt(tmp_path / "numpy.txt", array)
     pd.DataFrame(array).to_csv(tmp_path / "pandas.csv", index=False)
-    indented = save(tmp_path, [["", "", ""], *(["", *tie] for tie in TIES)])
+    indented = save(tmp_path, [["Our ties", "", ""], ["", "", ""], *(["", *tie] for tie in TIES)])
     assert ties(tmp_path / "numpy.txt") == ties(tmp_path / "pandas.csv") == ties(indented) == array.tolist()
 
 
@@ -198,6 +198,10 @@ def test_nodes_that_ties_name_by_their_index(tmp_path):
 def test_a_group_on_each_line(tmp_path, way, suffix):
     above, below = AROUND.get(way, ([["Bills; by sponsor"], []] * (way == "title"), []))
     assert groups(save(tmp_path, above + GROUPS * 2 + below, suffix)) == groups(GROUPS * 2)
+
+
+def test_groups_around_a_line_of_text_stay(tmp_path):
+    assert groups(save(tmp_path, [*GROUPS[:2], ["Second session"], *GROUPS[2:]])) == groups(GROUPS)
 
 
 def test_quoted_members_may_hold_the_separator(tmp_path):

@@ -143,17 +143,14 @@ def _lines(file: File) -> list[str]:
 def _prose(lines: pa.Array) -> Bools:
     """The titles and notes around groups: lines that start like `Source:`, or words around ids that are all numbers."""
     filled = np.flatnonzero(pc.binary_length(lines).to_numpy())
-    edge = min(10, len(filled) // 2)
-    top, bottom = filled[:edge].tolist(), filled[len(filled) - edge :].tolist()
-    wordy = set(pc.indices_nonzero(pc.match_substring_regex(lines, r"\pL\pL|___")).to_pylist())
-    if not wordy <= {*top, *bottom} or 2 * len(wordy) > len(filled):
-        wordy = {row for row in bottom if FOOTNOTE.match(lines[row].as_py())}
-    # A line of numbers with one word among them is a group.
-    wordy = {row for row in wordy if not re.match(r'"?\d+"?([\t;,|]| \d)', lines[row].as_py())}
+    wordy = pc.indices_nonzero(pc.match_substring_regex(lines, r"\pL\pL|___")).to_numpy()
+    top, bottom = filled[:10], filled[-10:]
+    if 2 * len(wordy) > len(filled) or not np.isin(wordy, [*top, *bottom]).all():
+        wordy = [row for row in bottom if FOOTNOTE.match(lines[row].as_py())]
     prose = np.zeros(len(lines), dtype=bool)
-    prose[: max(wordy.intersection(top), default=-1) + 1] = True
-    prose[min(wordy.intersection(bottom), default=len(lines)) :] = True
-    return prose & (pc.binary_length(lines).to_numpy() > 0)
+    # A line of numbers with a word among them is a group.
+    prose[[row for row in wordy if not re.match(r'"?\d+"?([\t;,|]| \d)', lines[row].as_py())]] = True
+    return prose
 
 
 def _is_table(rows: list[list[str]], prose: Bools) -> bool:

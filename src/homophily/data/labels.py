@@ -85,11 +85,12 @@ def tidy(text: pa.Array) -> pa.Array:
 
 def _without_exponents(text: pa.Array) -> pa.Array:
     """Whole numbers that are written with an exponent and all of their digits, as NumPy saves them, in plain form."""
-    written = pc.match_substring_regex(text, r"^\d\.\d+[eE]\+\d\d$")
+    written = pc.match_substring_regex(text, r"^\d(\.\d+)?[eE]\+\d\d$")
     if not pc.any(written).as_py():
         return text
     some = text.filter(written)
-    values, digits = some.cast(pa.float64()).to_numpy(), pc.binary_length(some).to_numpy() - len(".e+00")
+    values = some.cast(pa.float64()).to_numpy()
+    digits = np.maximum(pc.binary_length(some).to_numpy() - len(".e+00"), 1)
     whole = (values < 10.0 ** np.minimum(digits, 15)) & (values % 1 == 0)
     plain = pa.array(np.where(whole, values, 0).astype(np.int64)).cast(pa.string())
     return pc.replace_with_mask(text, written, pc.if_else(whole, plain, some))

@@ -20,6 +20,7 @@ COMMENT_MARKS = ("#", "%", "```")
 
 _SEPARATORS = ("\t", ";", "|", ",", " ")
 _BETWEEN_WORDS = re.compile(r"[\s_.(\[-]+")
+_YEAR = re.compile(r"(19|20)\d\d")
 _GUARD = re.compile(rf"^'(?={FORMULA})")
 _DETAIL = re.compile(r"(?i)(exported|generated|created|downloaded|printed)( on| by| at)?:?$|(?!unnamed)[\w ]+:( |$)")
 _HEADER_WORDS = re.compile(r"(?i)(node|vertex|user|person)?[ _]?(id|name|label)?|source|target|from|to|group|member")
@@ -113,11 +114,12 @@ def find_layout(rows: list[list[str]], name: str, *, header: bool | None) -> Lay
     rows = [list(map(str.strip, row)) for row in rows]
     if not any(map(any, rows)):
         raise InputError(f"{name} is empty.")
-    indent = next(position for position in count() if any(any(row[position : position + 1]) for row in rows))
-    if indent and header is None:
-        layout = find_layout([row[indent:] for row in rows], name, header=None)
-        return replace(layout, names=[f"Unnamed: -{position + 1}" for position in range(indent)] + layout.names)
     top = _first_table_row(rows)
+    indent = next(position for position in count() if any(any(row[position : position + 1]) for row in rows[top:]))
+    if indent and header is None:
+        layout = find_layout([row[indent:] for row in rows[top:]], name, header=None)
+        empty = [f"Unnamed: -{position + 1}" for position in range(indent)]
+        return replace(layout, names=empty + layout.names, skip=top + layout.skip)
     first, body = rows[top], [row for row in rows[top + 1 :] if any(row)]
     width = max(_filled(first), Counter(map(_filled, body)).most_common(1)[0][0] if body else 0)
     commented = _commented_header(rows[:top], first, width)
@@ -159,7 +161,7 @@ def _first_table_row(rows: list[list[str]]) -> int:
         words_follow = not _has_number(next_row)
         # A year on a line of its own is a part of the title.
         titled = index != used[0] and (usual > 1 or following > index + 1)
-        year = cells[index] == 1 and (titled or (words_follow and usual > 1)) and re.fullmatch(r"\d{4}", row[0])
+        year = cells[index] == 1 and (titled or (words_follow and usual > 1)) and _YEAR.fullmatch(row[0])
         caption = usual == 1 and numeric and " " in row[0] and (words_follow or following > index + 1)
         if year or caption:
             continue
