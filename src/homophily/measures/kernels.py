@@ -56,16 +56,13 @@ class DistanceWeights:
         tree = cKDTree(points, leafsize=_LEAF)
         self._order, self._clusters = tree.indices, list(_leaves(tree.tree))
         self._points = points[self._order] / bandwidth
-        sample = points[self._order[:: max(1, len(points) // 200)]]
-        pairs = tree.query_ball_point(sample, shape.reach * bandwidth, return_length=True).mean() * len(points) / 2
-        if pairs > MAX_PAIRS:
-            raise InputError(
-                f"A bandwidth of {bandwidth:g} km joins about {pairs:.1e} pairs of regions, and the limit is "
-                f"{MAX_PAIRS:.0e}. Use a narrower one, the biweight kernel, or larger regions."
-            )
+        _check_pairs(tree, shape, bandwidth)
         self._near = list(_within_reach(self._points, self._clusters, shape.reach))
         sizes = [len(near) * (own.stop - own.start) for near, own in zip(self._near, self._clusters, strict=True)]
-        self._kept = in_threads(self._block, range(np.searchsorted(np.cumsum(sizes), _KEPT_WEIGHTS, side="right")))
+        ends = np.cumsum([0, *sizes])
+        ends = ends[ends <= _KEPT_WEIGHTS]
+        memory = np.empty(ends[-1])  # The system hands out one large array much faster than many small ones.
+        self._kept = in_threads(lambda at: self._block(at, memory[ends[at] : ends[at + 1]]), range(len(ends) - 1))
 
     def __matmul__(self, values: Floats) -> Floats:
         ordered = values[self._order]
@@ -78,13 +75,25 @@ class DistanceWeights:
         ordered[self._order] = product
         return ordered
 
-    def _block(self, number: int) -> Floats:
-        """The weights [near, cluster] of one cluster."""
-        squared = cdist(self._points[self._near[number]], self._points[self._clusters[number]], "sqeuclidean")
-        inside = squared < self._shape.reach**2
-        weights = self._shape.weight(np.minimum(squared, self._shape.reach**2, out=squared))
-        weights *= inside
-        return weights
+    def _block(self, number: int, memory: Floats | None = None) -> Floats:
+        """The weights [near, cluster] of one cluster, in `memory` if that is given."""
+        near, own = self._points.take(self._near[number], axis=0), self._points[self._clusters[number]]
+        block = cdist(near, own, "sqeuclidean", out=None if memory is None else memory.reshape(len(near), -1))
+        inside = block < self._shape.reach**2
+        return np.multiply(self._shape.weight(np.minimum(block, self._shape.reach**2, out=block)), inside, out=block)
+
+
+def _check_pairs(tree: cKDTree, shape: Shape, bandwidth: float) -> None:
+    """Refuse too many pairs, judged by a sample of the regions."""
+    if tree.n**2 / 2 <= MAX_PAIRS:
+        return
+    sample = tree.data[tree.indices[:: max(1, tree.n // 200)]]
+    pairs = tree.query_ball_point(sample, shape.reach * bandwidth, return_length=True).mean() * tree.n / 2
+    if pairs > MAX_PAIRS:
+        raise InputError(
+            f"A bandwidth of {bandwidth:g} km joins about {pairs:.1e} pairs of regions, and the limit is "
+            f"{MAX_PAIRS:.0e}. Use a narrower one, the biweight kernel, or larger regions."
+        )
 
 
 def _within_reach(points: Floats, clusters: list[slice], reach: float) -> Iterator[Ints]:
