@@ -26,8 +26,11 @@ from homophily.cliques.word_search import FINISHED, SLACK, begin_word, search_wo
 from homophily.support.arrays import Ints
 from homophily.support.compiled import compiled, subroutine
 
-_NEXT_ROOT, _WORD_DEPTH, _WIDE_DEPTH, _FIXED, _MEMBERS, _SALT = range(6)
-"""The entries of a search's state. The current family is `family[:_MEMBERS]`, of whom `_FIXED` are in all cliques."""
+_NEXT_ROOT, _WORD_DEPTH, _WIDE_DEPTH, _FIXED, _MEMBERS, _SALT, _NEW_LEVEL = range(7)
+"""The entries of a search's state. The current family is `family[:_MEMBERS]`, of whom `_FIXED` are in all cliques.
+
+`_NEW_LEVEL` says that the wide search has yet to choose the branches of its level.
+"""
 _FAMILIES = CAPACITY // 4
 
 
@@ -51,7 +54,7 @@ class Search:
 
     def batches(self, roots: Ints) -> Iterator[Batch]:
         """The maximal cliques of two or more with these roots. Each batch overwrites the one before."""
-        state = np.array([0, FINISHED, FINISHED, 0, 0, 0])
+        state = np.array([0, FINISHED, FINISHED, 0, 0, 0, 0])
         families, people, masks = self._buffer
         while state[_NEXT_ROOT] < len(roots) or max(state[_WORD_DEPTH], state[_WIDE_DEPTH]) > FINISHED:
             found = _fill(
@@ -109,8 +112,7 @@ def _fill(
                 slot[family[k + 1]] = k + 1
             if later > WORD:
                 if wide is not None and begin_wide(start, split, neighbours, root, slot, wide):
-                    choose_branches(wide, state[_FIXED] - 1)
-                    state[_WIDE_DEPTH] = 0
+                    state[_WIDE_DEPTH], state[_NEW_LEVEL] = 0, 1
             elif later:
                 begin_word(frames, later, _load_word(start, split, neighbours, root, slot, adjacent, excluded))
                 state[_WORD_DEPTH] = 0
@@ -124,16 +126,17 @@ def _fill(
 @subroutine(_nrt=False, forceinline=True)
 def _look_ahead(start: Ints, split: Ints, neighbours: Ints, slot: Ints, coming: Ints) -> None:
     """A large sparse graph is searched at the speed of memory, so fetch what the coming roots will read."""
-    for node in neighbours[start[coming[4]] : start[coming[4] + 1]]:
-        prefetch(start, node)
-        prefetch(split, node)
-        prefetch(slot, node)
-    for node in neighbours[start[coming[2]] : start[coming[2] + 1]]:
-        prefetch(neighbours, start[node])
+    for place in range(start[coming[4]], start[coming[4] + 1]):
+        prefetch(start, neighbours[place])
+        prefetch(split, neighbours[place])
+        prefetch(slot, neighbours[place])
+    for place in range(start[coming[2]], start[coming[2] + 1]):
+        prefetch(neighbours, start[neighbours[place]])
     if start[coming[0] + 1] - start[coming[0]] <= 16:
-        for node in neighbours[start[coming[0]] : start[coming[0] + 1]]:
-            for place in range(start[node], min(split[node], start[node] + 8)):
-                prefetch(slot, neighbours[place])
+        for place in range(start[coming[0]], start[coming[0] + 1]):
+            node = neighbours[place]
+            for onward in range(start[node], min(split[node], start[node] + 8)):
+                prefetch(slot, neighbours[onward])
 
 
 @subroutine(_nrt=False)
@@ -163,13 +166,15 @@ def _step_wide(
 ) -> None:
     """Take one branch of the wide search, and hand it to the word search if it fits. `local` names the neighbours."""
     depth = state[_WIDE_DEPTH]
+    if state[_NEW_LEVEL]:
+        choose_branches(wide, depth)
+        state[_NEW_LEVEL] = 0
     if not take_branch(wide, depth):
         state[_WIDE_DEPTH] = depth - 1
         return
     candidates = size_of(wide.levels[depth + 1, CANDIDATES], wide.extent[0])
     if candidates > WORD:
-        choose_branches(wide, depth + 1)
-        state[_WIDE_DEPTH] = depth + 1
+        state[_WIDE_DEPTH], state[_NEW_LEVEL] = depth + 1, 1
         return
     fixed = wide.reach[depth + 1] + 1
     begin_word(frames, candidates, narrow_down(wide, depth + 1, family[fixed:], adjacent, excluded))

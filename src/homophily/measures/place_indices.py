@@ -99,7 +99,7 @@ def _mean_gaps(sigma: Sigma) -> Floats:
     shares = _met(sigma).swapaxes(-1, -2)
     groups, regions = shares.shape[-2:]
     shares = np.ascontiguousarray(shares[..., :1, :] if groups == 2 else shares)  # Two groups have the same gaps.
-    sizes = np.broadcast_to(sigma.row_weights[..., 0], (*shares.shape[:-2], regions)).astype(float)
+    sizes = np.full((*shares.shape[:-2], regions), sigma.row_weights[..., 0], dtype=float)
     starts = np.arange(0, sizes.size, regions).reshape(*shares.shape[:-2], 1, 1)
     weights = sizes.take(np.argsort(shares, axis=-1) + starts)
     below_less_above = 2 * np.cumsum(weights, axis=-1) - weights - weights.sum(-1, keepdims=True)
