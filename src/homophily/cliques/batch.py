@@ -49,8 +49,8 @@ def _count_pairs(
     """`by_group` [groups, 2] holds, within a family, each group's fixed members and the bits of its optional ones."""
     for family in families:
         first, optional, last = family[FIRST], family[OPTIONAL], family[LAST]
-        for place in range(first + 32, min(last + 32, len(people))):
-            prefetch(codes, people[place])
+        for person in people[first + 32 : last + 32]:
+            prefetch(codes, person)
         fixed_pairs = distinct = 0
         for place in range(first, optional):
             group = codes[people[place]]
@@ -66,8 +66,7 @@ def _count_pairs(
         for k in range(len(own_masks)):
             own_sizes[k] = optional - first + count_bits(own_masks[k])
             own_pairs[k] = fixed_pairs
-        for number in range(distinct):
-            group = seen[number]
+        for group in seen[:distinct]:
             fixed, bits = by_group[group, 0], by_group[group, 1]
             by_group[group, 1] = 0
             if fixed or bits & (bits - 1):

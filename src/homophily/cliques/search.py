@@ -126,17 +126,16 @@ def _fill(
 @subroutine(_nrt=False, forceinline=True)
 def _look_ahead(start: Ints, split: Ints, neighbours: Ints, slot: Ints, coming: Ints) -> None:
     """A large sparse graph is searched at the speed of memory, so fetch what the coming roots will read."""
-    for place in range(start[coming[4]], start[coming[4] + 1]):
-        prefetch(start, neighbours[place])
-        prefetch(split, neighbours[place])
-        prefetch(slot, neighbours[place])
-    for place in range(start[coming[2]], start[coming[2] + 1]):
-        prefetch(neighbours, start[neighbours[place]])
+    for node in neighbours[start[coming[4]] : start[coming[4] + 1]]:
+        prefetch(start, node)
+        prefetch(split, node)
+        prefetch(slot, node)
+    for node in neighbours[start[coming[2]] : start[coming[2] + 1]]:
+        prefetch(neighbours, start[node])
     if start[coming[0] + 1] - start[coming[0]] <= 16:
-        for place in range(start[coming[0]], start[coming[0] + 1]):
-            node = neighbours[place]
-            for onward in range(start[node], min(split[node], start[node] + 8)):
-                prefetch(slot, neighbours[onward])
+        for node in neighbours[start[coming[0]] : start[coming[0] + 1]]:
+            for place in range(start[node], min(split[node], start[node] + 8)):
+                prefetch(slot, neighbours[place])
 
 
 @subroutine(_nrt=False)
