@@ -35,7 +35,8 @@ def seconds_per_step(fit, timed):
         for number, (part, setting) in enumerate(zip(parts, settings, strict=True)):
             own = numpyro.sample(f"distances {number}", distributions.Normal(0, 0.5), sample_shape=(len(part.names),))
             tables = tabulate(part.form, jnp.concatenate([jnp.array([decay, 5.7, 0]), own]), setting)
-            grid, reach, groups = setting.grid, tables.reach[:, :, 0, 0], jnp.arange(len(setting.average))
+            grid, groups = setting.grid, jnp.arange(len(setting.average))
+            reach, marginal = tables.reach.reshape(setting.rings.shape), tables.marginal.reshape(-1, len(grid))
 
             def lookup(table, region, t, *group, grid=grid):
                 position = jnp.clip((t - grid[0]) / (grid[1] - grid[0]), 0, len(grid) - 1.001)
@@ -47,7 +48,7 @@ def seconds_per_step(fit, timed):
                 reach, second[:, None, None], t, groups
             )
             mean *= jnp.einsum("pa,pab,pb->p", setting.shares[first], ratio, setting.shares[second])
-            mean /= lookup(tables.marginal, first, x) * lookup(tables.marginal, second, x)
+            mean /= lookup(marginal, first, x) * lookup(marginal, second, x)
         shape = numpyro.sample("shape", distributions.LogNormal(1, 1))
         numpyro.sample("ties", distributions.NegativeBinomial2(mean, shape), obs=np.round(unit.counts.ties))
 

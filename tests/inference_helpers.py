@@ -36,7 +36,8 @@ def by_kind(frame, column="segregation", variable=None):
 def dense_ratios(part, parameters, first, second, x, world=0):
     """[pairs, groups, groups]: every pair of groups looked up in the table by itself, with no nodes."""
     tables = tabulate(part.form, np.float32(parameters), part.setting, True)
-    reach, marginal = np.asarray(tables.reach)[:, :, world, 0], np.asarray(tables.marginal)
+    marginal = np.asarray(tables.marginal).reshape(part.setting.rings.shape[:2])
+    reach = np.asarray(tables.reach).reshape(*marginal.shape, 2, -1)[:, :, world]
     grid, delta = np.asarray(part.setting.grid), part.form.factor.distances(parameters[3:])[0]
     ratios = np.empty((len(x), *delta.shape))
     for row, (r, s, at) in enumerate(zip(first, second, x, strict=True)):

@@ -54,7 +54,7 @@ def test_joint_opportunities_match_a_count_over_individuals(observed):
     model = model_of(observed, fuzzy=False)
     part, geography, rng = model.parts[0], model.unit.geography, np.random.default_rng(0)
     parameters = np.float32([2, -20, 0, 0.3, 0.8, 0.5])  # With c1 = 2 and no offset, the table holds 1 / G.
-    table = 1 / np.asarray(tabulate(part.form, parameters, part.setting).reach)[:, :, 0, 0]
+    table = 1 / np.asarray(tabulate(part.form, parameters, part.setting).reach).reshape(part.setting.rings.shape)
     delta, grid = part.form.factor.distances(parameters[3:])[0], model.unit.rings.grid
     sample = 400_000
     cells = rng.choice(observed.people.size, sample, p=observed.people.ravel() / observed.people.sum())

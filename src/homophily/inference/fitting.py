@@ -9,15 +9,12 @@ from scipy.sparse.linalg import eigsh
 from homophily.inference.gaussian import Gaussian
 from homophily.inference.likelihood import possible_pairs
 from homophily.inference.mode import FINE, ROUGH, Accuracy, Mode, find_mode
-from homophily.inference.model import GLOBAL, Model, assemble
+from homophily.inference.model import GLOBAL, HELD, Model, assemble
 from homophily.inference.observed import Observed
 from homophily.inference.settings import Settings
 from homophily.inference.spread import Spread
 from homophily.inference.unit import Unit, prepare
 from homophily.support.arrays import Floats
-
-HELD = 0.005
-"""The prior deviation of a parameter that is held."""
 
 
 @dataclass(frozen=True)
@@ -35,9 +32,9 @@ def fit_geography(observed: Observed, settings: Settings) -> Baseline:
     unit = prepare(observed, settings)
     bare = replace(settings, factors=(), latent=False)
     # Beside splines the counts cannot tell the curve's offset and slope, which the split over groups still needs. The
-    # offset is then both ends' own friends, and the slope that of the plain curve.
+    # offset is then a person's own friends, and the slope that of the plain curve.
     flexible = "splines" in settings.guards
-    offset = Gaussian(("log_offset",), np.log([2 * settings.mean_degree]), np.diag([HELD**2]))
+    offset = Gaussian(("log_offset",), np.log([settings.mean_degree]), np.diag([HELD**2]))
     known: tuple[Gaussian, ...] = (offset,) if flexible else ()
     model = assemble(observed, replace(bare, guards=tuple({"region_effects"} & set(bare.guards))), unit, known)
     rough = _rough_mean(unit)

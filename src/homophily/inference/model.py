@@ -25,10 +25,14 @@ from homophily.inference.preference import CHUNK, SHARED, Pairs, log_preference,
 from homophily.inference.settings import Settings
 from homophily.inference.terms import Dyads, Term, both_ends, linear_terms
 from homophily.inference.unit import Unit
-from homophily.support.arrays import Floats, Ints
+from homophily.support.arrays import Bools, Floats, Ints
 
 GLOBAL = ("intercept", *SHARED)
 LATENT_STRENGTH = "latent strength"
+HELD = 0.005
+"""The prior deviation of a parameter that is held."""
+DIRECTIONS = 6
+"""Derivatives taken in one pass."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,14 @@ class Model:
     def part_rows(self) -> list[Ints]:
         """Where each factor finds the shared parameters and then its own."""
         return [part.rows(self.prior.names) for part in self.parts]
+
+    @cached_property
+    def moves_preference(self) -> Bools:
+        """[leading]: false for shared parameters that are held or unused, whose effect on preference is not needed."""
+        moves = np.ones(self.leading, bool)
+        moves[: len(GLOBAL)] = np.diag(self.prior.covariance)[: len(GLOBAL)] > HELD**2
+        moves[GLOBAL.index("stretch")] = self.settings.distance_interaction
+        return moves
 
     @cached_property
     def _columns(self) -> list[Any]:
@@ -191,9 +203,12 @@ class Tangent:
         leading = np.zeros((len(self.log_mean), self.model.leading))
         leading[:, self._plain_rows] = self.plain
         for (_, push), rows in zip(self.factors, self.model.part_rows, strict=True):
-            for row, direction in zip(rows, np.eye(len(rows), dtype=np.float32), strict=True):
-                if self.model.settings.distance_interaction or row != GLOBAL.index("stretch"):
-                    leading[:, row] += np.asarray(push(direction))[: len(leading)]
+            wanted = np.flatnonzero(self.model.moves_preference[rows])
+            batches = -(-len(wanted) // DIRECTIONS)
+            # Equal batches share their compiled code.
+            directions = np.eye(len(rows), dtype=np.float32)[np.resize(wanted, (batches, -(-len(wanted) // batches)))]
+            found = np.concatenate([jax.vmap(push)(batch) for batch in directions])
+            leading[:, rows[wanted]] += found[: len(wanted), : len(leading)].T
         return np.hstack([leading, self.model.linear[0]])
 
 

@@ -78,9 +78,11 @@ class Tables(NamedTuple):
     nodes: Array
     """[NODES]: the values of delta."""
     reach: Array | None
-    """[regions, POINTS, worlds, regimes, groups]: (G + offset)^(-c1 / 2), under the joint model."""
+    """[regions x POINTS, worlds x regimes x groups]: (G + offset)^(-c1 / 2), under the joint model.
+
+    Whole rows of a matrix are by far the quickest to gather, and to scatter in the backward pass."""
     marginal: Array | None
-    """[regions, POINTS]: the same with no social distances."""
+    """[regions x POINTS, 1]: the same with no social distances."""
     decay: Array
     stretch: Array | None
 
@@ -120,7 +122,10 @@ def tabulate(form: Form, parameters: Array, setting: Setting, anchored: bool = F
     if anchored:
         worlds.append(jnp.tensordot(everyone, jnp.einsum("b,ubtga->utga", setting.average, counted), 1))
     marginal = everyone @ _counted(grid, jnp.zeros((1, 1, 1, 1), jnp.float32))[:, 0, :, 0, 0]
-    reach, flat = (jnp.exp(-decay / 2 * jnp.log(counts + offset)) for counts in (jnp.stack(worlds, 2), marginal))
+    reach, flat = (
+        jnp.exp(-decay / 2 * jnp.log(counts + offset)).reshape(marginal.size, -1)
+        for counts in (jnp.stack(worlds, 2), marginal)
+    )
     return Tables(weights, nodes, reach, flat, decay, stretch)
 
 
@@ -129,51 +134,43 @@ def _q(stretch: Array | None, x: Array, setting: Setting) -> Array:
 
 
 def _lookup(table: Array, region: Array, t: Array, grid: Array) -> Array:
-    """Interpolate [regions, POINTS, ...] at log-distances t."""
+    """[..., columns]: interpolate [regions x POINTS, columns] at log-distances t."""
     position = jnp.clip((t - grid[0]) / (grid[1] - grid[0]), 0, POINTS - 1.001)
     inner = jnp.floor(position)
-    fraction = (position - inner)[..., None]
-    rows = table.reshape(table.shape[0] * POINTS, -1)
-    # One slice holds both neighbours, since the cost of a gather and of its transpose is in the number of slices.
-    both = jax.lax.gather(
-        rows,
-        (region * POINTS + inner.astype(jnp.int32))[..., None],
-        jax.lax.GatherDimensionNumbers((t.ndim, t.ndim + 1), (), (0,)),
-        (2, rows.shape[1]),
-        mode="promise_in_bounds",
-    )
-    return ((1 - fraction) * both[..., 0, :] + fraction * both[..., 1, :]).reshape(*t.shape, *table.shape[2:])
+    fraction, row = (position - inner)[..., None], region * POINTS + inner.astype(jnp.int32)
+    below, above = (table.at[row + step].get(mode="promise_in_bounds") for step in (0, 1))
+    return (1 - fraction) * below + fraction * above
 
 
-def ends(form: Form, tables: Tables, setting: Setting, regions: Array, x: Array) -> Array:
-    """[2 ends, NODES, pairs, worlds, regimes, groups], for regions [2 ends, pairs].
+def ends(form: Form, tables: Tables, setting: Setting, regions: Array, x: Array, worlds: int) -> list[Array]:
+    """Both ends of pairs [2 ends, pairs], each as [NODES, pairs, worlds, regimes, groups].
 
-    ratio(a, b) is the sum over regimes and nodes of weights(a, b) * first end(a) * second end(b).
+    The sum over regimes and nodes of weights(a, b) * first end(a) * second end(b) is ratio(a, b) times the two groups'
+    shares, up to a factor per pair. The shares are the regions' own in the first world, and the average in the second.
     """
     shift = tables.nodes[:, None] * _q(tables.stretch, x, setting)
-    if tables.reach is None or tables.marginal is None:
-        both = jnp.exp(-tables.decay * shift)[..., None, None, None]
-        both = jnp.broadcast_to(both, (2, *shift.shape, 1, len(tables.weights), len(setting.average)))
-    else:
-        marginal = _lookup(tables.marginal, regions, jnp.broadcast_to(x, regions.shape), setting.grid)
-        both = _lookup(tables.reach, regions[:, None], jnp.broadcast_to(x + shift, (2, *shift.shape)), setting.grid)
-        both /= marginal[:, None, :, None, None, None]
-    if form.factor.modulated:
-        level = setting.properties[regions].mean(axis=0)[:, None]
-        both *= jnp.sqrt(jnp.where(form.factor.regimes(), level, 1 - level).prod(axis=2))[:, None, :, None]
+    level = setting.properties[regions].mean(axis=0)[:, None]
+    regime = jnp.sqrt(jnp.where(form.factor.regimes(), level, 1 - level).prod(axis=2))[:, None, :, None]
+    both = []
+    for region in regions:
+        own = setting.shares[region]
+        weight = regime * jnp.stack([own, jnp.broadcast_to(setting.average, own.shape)][:worlds], axis=1)[:, :, None]
+        if tables.reach is None:
+            reach = jnp.exp(-tables.decay * shift)[..., None]
+        else:
+            reach = _lookup(tables.reach, region, x + shift, setting.grid)
+            reach = jnp.tile(reach, weight[0].size // reach.shape[2])
+        both.append((reach * weight.reshape(len(x), -1)).reshape(NODES, *weight.shape))
     return both
 
 
-def compositions(setting: Setting, regions: Array) -> Array:
-    """[2 ends, 1, pairs, 2 worlds, 1, groups]: each end's own composition and the average one, to weight `ends`."""
-    own = setting.shares[regions]
-    return jnp.stack([own, jnp.broadcast_to(setting.average, own.shape)], axis=2)[:, None, :, :, None]
-
-
-def mean_ratio(tables: Tables, weighted: Array) -> Array:
-    """[pairs, worlds]: the sum of the ratio over all pairs of groups, for ends weighted by their compositions."""
-    mixed = jnp.einsum("jpwga,gjab->jpwgb", weighted[0], tables.weights)
-    return jnp.maximum((mixed * weighted[1]).sum(axis=(0, 3, 4)), 1e-12)
+def mean_ratio(tables: Tables, both: list[Array]) -> Array:
+    """[pairs, worlds]: the sum over all pairs of groups of what `ends` describes."""
+    total = 0
+    for regime, weights in enumerate(tables.weights):
+        first, second = (end[..., regime, :].reshape(NODES, -1, end.shape[-1]) for end in both)
+        total += (first @ weights * second).sum(axis=0).sum(axis=1)
+    return jnp.maximum(total, 1e-25).reshape(both[0].shape[1:3])
 
 
 class Pairs(NamedTuple):
@@ -196,9 +193,13 @@ def log_preference(form: Form, anchored: bool, parameters: Array, setting: Setti
     tables = tabulate(form, parameters, setting, anchored)
 
     def step(part: Pairs) -> Array:
-        weights = compositions(setting, part.regions)[:, :, :, : 1 + anchored]
-        logs = jnp.log(mean_ratio(tables, ends(form, tables, setting, *part) * weights))
-        return logs[:, 0] - logs[:, 1] if anchored else logs[:, 0]
+        logs = jnp.log(mean_ratio(tables, ends(form, tables, setting, *part, 1 + anchored)))
+        if anchored:
+            return logs[:, 0] - logs[:, 1]
+        if tables.marginal is None:
+            return logs[:, 0]
+        first, second = (_lookup(tables.marginal, end, part.x, setting.grid)[:, 0] for end in part.regions)
+        return logs[:, 0] - jnp.log(first * second)
 
     # Derivatives redo each step, which is quicker than storing its arrays for all pairs, and far smaller.
     return jax.lax.map(jax.checkpoint(step, prevent_cse=False), pairs).ravel()

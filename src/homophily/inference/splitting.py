@@ -15,7 +15,6 @@ from homophily.inference.preference import (
     Form,
     Setting,
     Tables,
-    compositions,
     ends,
     full_precision,
     mean_ratio,
@@ -108,7 +107,7 @@ def _tabulate(forms: tuple[Form, ...], parameters: list[Array], settings: list[S
 @partial(jax.jit, static_argnums=0)
 @full_precision()
 def _mixing(form: Form, tables: Tables, setting: Setting, regions: Array, x: Array) -> Array:
-    u, v = ends(form, tables, setting, regions, x)[:, :, :, 0] * setting.average
+    u, v = (end[:, :, 1] for end in ends(form, tables, setting, regions, x, 2))
     return jnp.einsum("jpga,gjab,jpgb->pab", u, tables.weights, v)
 
 
@@ -126,7 +125,7 @@ def _split(
     def step(batch: tuple[Array, ...]) -> list[Array]:
         egos, alters, x, observed = batch
         regions = jnp.stack([egos.ravel(), alters.ravel()])
-        weighted = [ends(*factor, regions, x.ravel()) * compositions(factor[2], regions) for factor in factors]
+        weighted = [ends(*factor, regions, x.ravel(), 2) for factor in factors]
         means = [mean_ratio(tables, both) for tables, both in zip(all_tables, weighted, strict=True)]
         # The ties that a pair would have at the composition of the whole, on which M_HB and M_AB agree.
         change = jnp.prod(jnp.stack([mean[:, 1] / mean[:, 0] for mean in means]), axis=0)

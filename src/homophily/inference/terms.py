@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
 
 import numpy as np
 from scipy.interpolate import BSpline
@@ -15,6 +17,10 @@ from homophily.support.arrays import Floats, Ints
 SURFACES = ((20, 25), (5, 100))
 """For a coarse and a fine surface, the regions per knot and the most knots."""
 NEAREST_KNOTS = 4
+EVEN_GROUPS, EVEN_DISTANCES = (2, 5), (0.3, 0.6, 1.2)
+"""The numbers of groups and the social distances of the variables that stand for evenly spread ones."""
+SHIFTS = (0, *EVEN_DISTANCES, *(-distance for distance in EVEN_DISTANCES))
+TYPICAL_DECAY = 1.15
 MOST_BENT = 600
 """Larger units are fitted on near pairs alone, over which a slope per region is enough."""
 
@@ -27,8 +33,13 @@ class Dyads:
     second: Ints
     x: Floats
     """log(1 + km)"""
-    opportunities: Floats
-    """The geometric mean of both ends' marginal opportunities, equation (7)."""
+    around: Floats
+    """[2 ends, shifts, pairs]: the people within x + each of `SHIFTS` of each end."""
+
+    @cached_property
+    def opportunities(self) -> Floats:
+        """The geometric mean of both ends' marginal opportunities, equation (7)."""
+        return np.sqrt(self.around[:, SHIFTS.index(0)].prod(axis=0))
 
 
 @dataclass(frozen=True)
@@ -57,6 +68,8 @@ def linear_terms(settings: Settings, geography: Geography, users: Floats, fitted
             _spline("opportunity spline", fitted, lambda pairs: np.log1p(pairs.opportunities)),
             _sizes(users, farness),
         ]
+    if "anchoring" in guards:
+        terms.append(_even_preference(settings.mean_degree, fitted))
     if "region_effects" in guards or settings.family == "distance":
         terms += [
             Term("region intercepts", lambda pairs: both_ends(pairs, np.ones((1, 1)), regions), 0.3, 0.25),
@@ -93,6 +106,29 @@ def _sizes(users: Floats, farness: Callable[[Dyads], Floats]) -> Term:
         return np.column_stack([one + other, one * other * ~own, one * own, (one + other) * farness(pairs)])
 
     return Term("sizes", columns, 0.3)
+
+
+def _even_preference(offset: float, fitted: Dyads) -> Term:
+    """What the joint model makes of homophily in variables that are spread evenly, which anchoring leaves out.
+
+    Such homophily takes ties from a pair where many people live just beyond it, and adds some where many live just
+    short of it. The coefficients are free, so this effect is allowed for but says nothing of any social distance.
+    """
+
+    def log_ratios(pairs: Dyads) -> Floats:
+        counts = dict(zip(SHIFTS, pairs.around.swapaxes(0, 1) + offset, strict=True))
+        columns = []
+        for groups, distance in product(EVEN_GROUPS, EVEN_DISTANCES):
+            share = 1 / groups
+            same, other = (
+                (share * counts[own] + (1 - share) * counts[own - distance]) / counts[0] for own in (0, distance)
+            )
+            power = -TYPICAL_DECAY / 2
+            columns.append(np.log(share * same.prod(axis=0) ** power + (1 - share) * other.prod(axis=0) ** power))
+        return np.column_stack(columns)
+
+    mean = log_ratios(fitted).mean(axis=0)
+    return Term("even preference", lambda pairs: log_ratios(pairs) - mean, 2.0)
 
 
 def _bends(geography: Geography) -> Term:

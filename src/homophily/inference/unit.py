@@ -10,7 +10,7 @@ from homophily.inference.likelihood import Counts, possible_pairs, sci_scale
 from homophily.inference.observed import Observed
 from homophily.inference.opportunities import Fuzz, Rings, choose_fuzz, draw_rings
 from homophily.inference.settings import Settings
-from homophily.inference.terms import Dyads
+from homophily.inference.terms import SHIFTS, Dyads
 from homophily.support.arrays import Floats, Ints
 
 MOST_PAIRS = 100_000
@@ -38,8 +38,8 @@ class Unit:
     def dyads(self, first: Ints, second: Ints) -> Dyads:
         """Describe any pairs of the unit's regions."""
         x = np.log1p(self.geography.between(first, second))
-        out, back = (self.rings.within(self.people, end, x) for end in (first, second))
-        return Dyads(first, second, x, np.sqrt(out * back))
+        ends = np.stack([first, second])[:, None]
+        return Dyads(first, second, x, self.rings.within(self.people, ends, x + np.array(SHIFTS)[:, None]))
 
     @cached_property
     def fitted(self) -> Dyads:
