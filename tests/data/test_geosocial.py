@@ -169,7 +169,7 @@ def test_scanning_names_rows_and_stops_at_its_limit(tmp_path, scanning, monkeypa
     SCI.assign(scaled_sci=SCI["scaled_sci"] + (SCI.index == 1561)).to_csv(tmp_path / "sci.csv", index=False)
     with pytest.raises(InputError, match=r"row 1563, column 'scaled_sci'.*'05010', '01002' has 1524.*mirror.*row 81\)"):
         read_connectedness(tmp_path / "sci.csv", keep=IDS)
-    monkeypatch.setattr(sci_scan, "MAX_ROWS", 1000)
+    monkeypatch.setattr(sci_scan, "MOST_ROWS", 1000)
     with pytest.raises(InputError, match="more than 1,000 rows"):
         read_connectedness(tmp_path / "sci.csv")
 

@@ -21,7 +21,7 @@ from homophily.support.feedback import progress
 
 _LABELS = {"component": texts(COMPONENTS)}
 _COLUMNS = (Column("value", np.where(np.isin(COMPONENTS, ("first", "second")), 0.0, -np.inf), np.inf),)
-_MAX_GROUPS = 1000
+_MOST_GROUPS = 1000
 
 
 def decompose_change(first: Any, second: Any, *, draws: int = 0, rng: Seed = None, **data: Any) -> pd.DataFrame:
@@ -84,8 +84,8 @@ def _aligned(first: Subject, second: Subject, plan: Plan) -> list[Floats]:
     """Both tables on all the regions and groups of either."""
     rows, columns = _placed(second.regions, first.regions, "region"), _placed(second.labels, first.labels, "group")
     shape = (max(rows.max() + 1, len(first.regions)), max(columns.max() + 1, len(first.labels)))
-    if shape[1] > _MAX_GROUPS:
-        raise InputError(f"The split of a change takes up to {_MAX_GROUPS:,} groups, not {shape[1]:,}.")
+    if shape[1] > _MOST_GROUPS:
+        raise InputError(f"The split of a change takes up to {_MOST_GROUPS:,} groups, not {shape[1]:,}.")
     tables = [np.zeros(shape), np.zeros(shape)]
     places = [np.ix_(range(len(first.regions)), range(len(first.labels))), np.ix_(rows, columns)]
     for table, place, subject in zip(tables, places, (first, second), strict=True):

@@ -8,7 +8,7 @@ import pandas as pd
 
 from homophily.api._arguments import generator, read_shares
 from homophily.api._cliques.reading import (
-    MAX_CLIQUES,
+    MOST_CLIQUES,
     Merge,
     clique_source,
     read_people,
@@ -81,7 +81,7 @@ class CliqueModel:
         step: float | None = None,
         missing: Sequence[Any] | None = None,
         merge: Merge = None,
-        max_cliques: float = MAX_CLIQUES,
+        max_cliques: float = MOST_CLIQUES,
     ) -> "CliqueModel":
         """The model with a network's group shares, mean degree and, for each size, maximum-likelihood compositions.
 

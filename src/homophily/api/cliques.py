@@ -10,7 +10,7 @@ import pandas as pd
 from homophily.api._arguments import generator
 from homophily.api._cliques.compositions import count_compositions
 from homophily.api._cliques.reading import (
-    MAX_CLIQUES,
+    MOST_CLIQUES,
     Merge,
     Variable,
     clique_source,
@@ -45,7 +45,7 @@ def clique_homophily(
     duplication: bool = False,
     permutations: int = 0,
     average: bool = False,
-    max_cliques: float = MAX_CLIQUES,
+    max_cliques: float = MOST_CLIQUES,
     rng: Seed = None,
 ) -> pd.DataFrame:
     """Homophily within the maximal cliques of each size.
@@ -190,7 +190,7 @@ def clique_compositions(
     step: float | None = None,
     missing: Sequence[Any] | None = None,
     merge: Merge = None,
-    max_cliques: float = MAX_CLIQUES,
+    max_cliques: float = MOST_CLIQUES,
 ) -> pd.DataFrame:
     """The distribution F_c: how often cliques of each size have each number of members from each group.
 

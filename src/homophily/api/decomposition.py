@@ -8,7 +8,7 @@ import pandas as pd
 
 from homophily.api._measures.frames import Column, texts
 from homophily.api._measures.results import Request, make_plan, stacked, tabulate
-from homophily.api._measures.selection import MAX_SIGMA_CELLS, Names, Needs, Selection, Subject
+from homophily.api._measures.selection import MOST_SIGMA_CELLS, Names, Needs, Selection, Subject
 from homophily.api._measures.subjects import subjects
 from homophily.data.ids import match_ids
 from homophily.data.labels import spell
@@ -91,8 +91,8 @@ def _area_request(subject: Subject, areas: Sequence[str]) -> Request:
 
 def _group_request(subject: Subject, levels: Sequence[Any], pairs: bool) -> Request:
     shape = tuple(map(len, subject.groups))
-    if np.prod(shape) ** 2 > MAX_SIGMA_CELLS / 10:
-        raise InputError(f"A group decomposition takes up to {(MAX_SIGMA_CELLS / 10) ** 0.5:,.0f} groups in all.")
+    if np.prod(shape) ** 2 > MOST_SIGMA_CELLS / 10:
+        raise InputError(f"A group decomposition takes up to {(MOST_SIGMA_CELLS / 10) ** 0.5:,.0f} groups in all.")
     crossed = sum(isinstance(level, str) for level in levels)
     inner = texts(" x ".join(names) for names in pd.MultiIndex.from_product(subject.groups[crossed:]))
     outer, identity = np.divmod(np.arange(np.prod(shape)), max(len(inner), 1))

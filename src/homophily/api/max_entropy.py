@@ -9,7 +9,7 @@ import pandas as pd
 
 from homophily.api._arguments import generator, numbers, read_shares
 from homophily.api._cliques.compositions import count_compositions, joined_labels, partition
-from homophily.api._cliques.reading import MAX_CLIQUES, Merge, read_people, read_variables
+from homophily.api._cliques.reading import MOST_CLIQUES, Merge, read_people, read_variables
 from homophily.cliques.attributes import ListedLaw, fit_terms
 from homophily.cliques.index import coleman, same_share
 from homophily.cliques.lattice import MOST_CELLS, compositions_of
@@ -140,7 +140,7 @@ def fit_max_entropy(
     step: float | None = None,
     missing: Sequence[Any] | None = None,
     merge: Merge = None,
-    max_cliques: float = MAX_CLIQUES,
+    max_cliques: float = MOST_CLIQUES,
 ) -> pd.DataFrame:
     """Fit the maximum-entropy family to the cliques of each size by maximum likelihood (Rizi et al., section V.1).
 

@@ -15,7 +15,7 @@ from homophily.measures.sources import Places
 from homophily.support.arrays import Floats, Seed
 from homophily.support.errors import InputError
 
-_MAX_GROUPS = 3000
+_MOST_GROUPS = 3000
 _OF_SHARES = (
     Column("share", signed=True),
     Column("exposure", signed=True),
@@ -52,8 +52,8 @@ def mixing(source: Any, *, draws: int = 0, rng: Seed = None, **data: Any) -> pd.
 
 def _request(subject: Subject) -> Request:
     labels, source = subject.labels, subject.source
-    if len(labels) > _MAX_GROUPS:
-        raise InputError(f"A mixing matrix takes up to {_MAX_GROUPS:,} groups, not {len(labels):,}.")
+    if len(labels) > _MOST_GROUPS:
+        raise InputError(f"A mixing matrix takes up to {_MOST_GROUPS:,} groups, not {len(labels):,}.")
     has_ties = not isinstance(source, Places)
 
     def statistic(sigma: Sigma) -> Floats:

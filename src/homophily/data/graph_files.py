@@ -16,7 +16,7 @@ from homophily.support.arrays import Ints
 from homophily.support.errors import InputError
 
 FACEBOOK100_COLUMNS = ("status", "gender", "major", "minor", "dorm", "year", "high_school")
-MAX_MATRIX_NODES = 500_000_000
+MOST_MATRIX_NODES = 500_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,8 +119,8 @@ def _from_matrix(matrix: Any, name: str, directed: bool | None, first_id: int = 
 
     if len(matrix.shape) != 2 or matrix.shape[0] != matrix.shape[1]:
         raise InputError(f"An adjacency matrix is square, but {name} has the shape {matrix.shape}.")
-    if matrix.shape[0] > MAX_MATRIX_NODES:
-        raise InputError(f"{name} has {matrix.shape[0]:,} nodes, and the limit is {MAX_MATRIX_NODES:,}.")
+    if matrix.shape[0] > MOST_MATRIX_NODES:
+        raise InputError(f"{name} has {matrix.shape[0]:,} nodes, and the limit is {MOST_MATRIX_NODES:,}.")
     matrix = scipy.sparse.csr_array(matrix, copy=True)
     matrix.sum_duplicates()
     matrix.eliminate_zeros()

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from homophily.data.census_exports import PREFIX
 from homophily.data.labels import as_labels, as_text, tidy
 from homophily.data.table import Table
-from homophily.data.wording import listing
+from homophily.data.wording import counted, listing
 from homophily.support.arrays import Ints, Labels
 from homophily.support.errors import InputError
 
@@ -62,6 +62,17 @@ def match_ids(wanted: Labels | Sequence[Any], available: Labels | Sequence[Any],
         found[left] = np.append(np.flatnonzero(~repeated), -1)[offered_keys[~repeated].get_indexer(keys)]
         _refuse_shared(found, asked, offered, names)
     return found[codes]
+
+
+def labels_by_id(
+    table: Table, listed: Labels, wanted: Labels, columns: Sequence[str], source: str
+) -> dict[str, Labels]:
+    """Some columns' labels for each region `wanted` by `source`. All must be among `listed`, the ids of the rows."""
+    rows = match_ids(wanted, listed, names=(source, table.name))
+    if len(absent := wanted[rows < 0]):
+        raise InputError(f"{table.name} lacks {counted(len(absent), 'region')} of {source}: {listing(absent)}.")
+    coded = {name: table.take(rows).codes(name) for name in columns}
+    return {name: labels[codes] for name, (codes, labels) in coded.items()}
 
 
 def _refuse_shared(found: Ints, asked: Labels, offered: pd.Index, names: tuple[str, str]) -> None:

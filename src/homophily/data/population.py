@@ -18,9 +18,9 @@ from homophily.support.arrays import Bools, Floats, Ints, Labels
 from homophily.support.errors import InputError
 from homophily.support.feedback import note
 
-MAX_GROUPS = 10_000
+MOST_GROUPS = 10_000
 """The most combinations of the group variables' labels."""
-MAX_CELLS = 500_000_000
+MOST_CELLS = 500_000_000
 """The most regions times groups: 4 GB of counts."""
 WIDE_VARIABLE = "group"
 """The name of the one variable of a wide table."""
@@ -238,14 +238,14 @@ def _labelled_rows(
 
 def _check_size(table: Table, regions: int, shape: tuple[int, ...]) -> None:
     groups = math.prod(shape)
-    if groups > MAX_GROUPS:
+    if groups > MOST_GROUPS:
         raise InputError(
-            f"{table.name} has {groups:,} groups, and the limit is {MAX_GROUPS:,}. Is a group column an id or a "
+            f"{table.name} has {groups:,} groups, and the limit is {MOST_GROUPS:,}. Is a group column an id or a "
             "measurement?"
         )
-    if regions * groups > MAX_CELLS:
+    if regions * groups > MOST_CELLS:
         raise InputError(
-            f"{table.name} has {regions:,} regions and {groups:,} groups; their product is limited to {MAX_CELLS:,}."
+            f"{table.name} has {regions:,} regions and {groups:,} groups; their product is limited to {MOST_CELLS:,}."
         )
 
 

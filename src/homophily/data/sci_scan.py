@@ -24,7 +24,7 @@ from homophily.support.compiled import in_threads
 from homophily.support.errors import InputError
 from homophily.support.feedback import progress
 
-MAX_ROWS = 100_000_000
+MOST_ROWS = 100_000_000
 """The most rows kept: all ordered pairs of 10,000 regions."""
 BLOCK_BYTES = 1 << 22
 READ_WHOLE_BYTES = 1 << 22
@@ -75,7 +75,7 @@ def read_sci_rows(source: Source, keep: Labels | None) -> Table:
 
 def scan_files(files: Sequence[File], name: str, sieve: Sieve, thinner: Thinner | None = None) -> Table:
     """The rows of all the files that `sieve` keeps, as one table called `name`."""
-    sheets, room = {}, MAX_ROWS
+    sheets, room = {}, MOST_ROWS
     with progress("Scanning the SCI", len(files)) as advance:
         for file in files:
             sheets[file.name] = _scan(file, sieve, thinner, room)
@@ -133,7 +133,7 @@ def _scan(file: File, sieve: Sieve, thinner: Thinner | None, room: int) -> Sheet
         tallies.append(len(kept))
         if sum(tallies) > room:
             raise InputError(
-                f"{file.name}: more than {MAX_ROWS:,} rows of the SCI are between regions of the population, which is "
+                f"{file.name}: more than {MOST_ROWS:,} rows of the SCI are between regions of the population, which is "
                 "the limit. Analyse a part at a time, such as a state, by giving only its population."
             )
         return size, kept if parsed is None else parsed[kept], cells.take(kept)

@@ -15,8 +15,8 @@ from homophily.support.arrays import Bools, Floats, Ints
 from homophily.support.compiled import in_threads
 from homophily.support.errors import InputError
 
-MAX_PAIRS = 5e9
-_MAX_NEIGHBOURS = 50_000_000
+MOST_PAIRS = 5e9
+_MOST_NEIGHBOURS = 50_000_000
 _LEAF = 128
 _REBALANCING_STEPS = 4
 _KEPT_WEIGHTS = 250_000_000
@@ -85,14 +85,14 @@ class DistanceWeights:
 
 def _check_pairs(tree: cKDTree, shape: Shape, bandwidth: float) -> None:
     """Refuse too many pairs, judged by a sample of the regions."""
-    if tree.n**2 / 2 <= MAX_PAIRS:
+    if tree.n**2 / 2 <= MOST_PAIRS:
         return
     sample = tree.data[tree.indices[:: max(1, tree.n // 200)]]
     pairs = tree.query_ball_point(sample, shape.reach * bandwidth, return_length=True).mean() * tree.n / 2
-    if pairs > MAX_PAIRS:
+    if pairs > MOST_PAIRS:
         raise InputError(
             f"A bandwidth of {bandwidth:g} km joins about {pairs:.1e} pairs of regions, and the limit is "
-            f"{MAX_PAIRS:.0e}. Use a narrower one, the biweight kernel, or larger regions."
+            f"{MOST_PAIRS:.0e}. Use a narrower one, the biweight kernel, or larger regions."
         )
 
 
@@ -123,8 +123,8 @@ def _leaves(node: Any) -> Iterator[slice]:
 
 def nearest(points: Floats, neighbours: int) -> Ints:
     """Each region followed by its nearest others: [regions, neighbours + 1]."""
-    if len(points) * min(neighbours, len(points)) > _MAX_NEIGHBOURS:
-        raise InputError(f"Regions times neighbours is limited to {_MAX_NEIGHBOURS:,}.")
+    if len(points) * min(neighbours, len(points)) > _MOST_NEIGHBOURS:
+        raise InputError(f"Regions times neighbours is limited to {_MOST_NEIGHBOURS:,}.")
     found = cKDTree(points).query(points, k=np.arange(1, min(neighbours + 1, len(points)) + 1))[1]
     own = np.arange(len(points))
     # Among regions at one spot, a region need not come first in its own list, or be in it at all.

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from homophily.data.description import RowsDescription
-from homophily.data.ids import match_ids, unique_ids
+from homophily.data.ids import labels_by_id, unique_ids
 from homophily.data.population import Population
 from homophily.data.recode import find_labels, read_rows
 from homophily.data.table import Table
-from homophily.data.wording import counted, listing
+from homophily.data.wording import listing
 from homophily.population.description import RegionsDescription
 from homophily.support.arrays import Bools, Labels
 from homophily.support.errors import InputError
@@ -48,14 +48,7 @@ class RegionList:
 
     def columns_for(self, regions: Labels, names: Sequence[str], source: str) -> dict[str, Labels]:
         """Some columns' labels for each of `regions`, which must all be listed."""
-        rows = match_ids(regions, self.ids, names=(source, self.table.name))
-        if (rows < 0).any():
-            absent = regions[rows < 0]
-            raise InputError(
-                f"{self.table.name} lacks {counted(len(absent), 'region')} of {source}: {listing(absent)}."
-            )
-        coded = {name: self.table.take(rows).codes(name) for name in names}
-        return {name: labels[codes] for name, (codes, labels) in coded.items()}
+        return labels_by_id(self.table, self.ids, regions, names, source)
 
     def annotate(self, population: Population, names: Sequence[str]) -> Population:
         """The population with those columns among its attributes."""

@@ -10,7 +10,7 @@ from homophily.support.arrays import Floats
 
 Extra = TypeVar("Extra")
 _ACCEPTANCE = 0.8
-_MAX_STEPS = 40
+_MOST_STEPS = 40
 
 
 @dataclass
@@ -39,7 +39,7 @@ class Chain(Generic[Extra]):
             position, proposed = self.position, current
             # Varying both keeps the chain from resonating, and lets it out of narrow places.
             step, length = self.step * rng.uniform(0.6, 1.2), rng.uniform(1.2, 2.8)
-            for _ in range(min(_MAX_STEPS, int(np.ceil(length / step)))):
+            for _ in range(min(_MOST_STEPS, int(np.ceil(length / step)))):
                 momentum = momentum + step / 2 * (proposed[1] @ basis)
                 position = position + step * (basis @ momentum)
                 proposed = self.density(position)

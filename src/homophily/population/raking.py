@@ -14,7 +14,7 @@ from homophily.support.errors import ConvergenceError, InputError
 from homophily.support.feedback import Advance, note, unreported
 
 TOLERANCE = 1e-12
-MAX_CELLS = 10**9
+MOST_CELLS = 10**9
 """Regions times cells: 8 GB."""
 _ROUNDING = 1e-6
 """Totals this close in relative terms, and within half a person, differ only by how their numbers were stored."""
@@ -75,9 +75,9 @@ def describe_totals(variables: Sequence[str], labels: Sequence[Any], totals: Int
 
 def check_size(regions: int, cells: int) -> None:
     """Refuse a table that is too large, before it is allocated."""
-    if regions * cells > MAX_CELLS:
+    if regions * cells > MOST_CELLS:
         raise InputError(
-            f"{regions:,} regions of {cells:,} cells each are more than the limit of {MAX_CELLS:,} cells. "
+            f"{regions:,} regions of {cells:,} cells each are more than the limit of {MOST_CELLS:,} cells. "
             "Use fewer categories, or rake the regions in parts."
         )
 

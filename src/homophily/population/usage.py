@@ -20,8 +20,8 @@ from homophily.support.arrays import Floats, Seed
 from homophily.support.errors import InputError
 from homophily.support.feedback import progress
 
-MAX_COEFFICIENTS = 1500
-MAX_CELLS = 3_000_000
+MOST_COEFFICIENTS = 1500
+MOST_CELLS = 3_000_000
 """Areas times groups."""
 _INTERVAL = np.array([0, -1.959964, 1.959964])
 
@@ -69,10 +69,10 @@ def estimate_usage(description: UsageDescription, population: Population, rng: S
 
 def _check_size(frame: Frame, terms: Sequence[Sequence[str]]) -> None:
     sizes = [math.prod(len(frame.factors[name].labels) for name in term) for term in terms]
-    if sum(sizes) > MAX_COEFFICIENTS or frame.people.size > MAX_CELLS:
+    if sum(sizes) > MOST_COEFFICIENTS or frame.people.size > MOST_CELLS:
         raise InputError(
             f"The usage model would have {sum(sizes):,} effects over {frame.people.size:,} cells; the limits are "
-            f"{MAX_COEFFICIENTS:,} and {MAX_CELLS:,}. Its largest term is {listing(terms[sizes.index(max(sizes))])}."
+            f"{MOST_COEFFICIENTS:,} and {MOST_CELLS:,}. Its largest term is {listing(terms[sizes.index(max(sizes))])}."
         )
 
 

@@ -37,7 +37,7 @@ MONTE_CARLO_ERROR = 0.08
 """Sampling goes on until every coefficient's mean is known to this share of its posterior deviation."""
 _WARM_UP = (15, 25, 40, 60)
 _BOUND = 9
-_BATCH, _MIN_BATCHES, _MAX_BATCHES = 25, 12, 200
+_BATCH, _FEWEST_BATCHES, _MOST_BATCHES = 25, 12, 200
 
 
 @dataclass(frozen=True)
@@ -103,13 +103,13 @@ def fit_usage(
     """The posterior of the model above. `reach` may have no rows. `advance` is told of each batch of draws."""
     chain = _warmed_up(design, answers, reach, rng)
     settings, means, within = [], [], np.zeros((len(design.term_of),) * 2)
-    for batches in range(1, _MAX_BATCHES + 1):
+    for batches in range(1, _MOST_BATCHES + 1):
         for draw in chain.draws(_BATCH, rng):
             settings.append(draw.settings)
             means.append(draw.mean)
             within += draw.root.T @ draw.root
         advance(1)
-        if batches >= _MIN_BATCHES:
+        if batches >= _FEWEST_BATCHES:
             covariance = within / len(means) + np.cov(np.transpose(means))
             error = np.reshape(means, (batches, _BATCH, -1)).mean(axis=1).var(axis=0, ddof=1) / batches
             moved = len(np.unique(np.array(settings)[:, 0])) > len(settings) / 4

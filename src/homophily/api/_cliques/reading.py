@@ -21,7 +21,7 @@ from homophily.support.options import choice, number
 if TYPE_CHECKING:
     from homophily.cliques.sources import Source
 
-MAX_CLIQUES = 10_000_000_000
+MOST_CLIQUES = 10_000_000_000
 Merge: TypeAlias = Mapping[Any, Any] | Callable[[str], Any] | None
 _READERS: dict[str, Callable[..., People]] = {"ties": Network, "groups": read_groups, "contacts": read_contacts}
 

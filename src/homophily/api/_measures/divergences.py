@@ -24,7 +24,7 @@ from homophily.support.errors import InputError
 
 WASSERSTEIN = "wasserstein"
 UNBOUNDED = "This divergence is infinite under complete isolation, so only its unnormalised value exists."
-MAX_TRANSPORT_GROUPS = 1000
+MOST_TRANSPORT_GROUPS = 1000
 _STARTS_WITH_A_NUMBER = re.compile(r"-?\d+(\.\d+)?$|\d+(?![\d.,])(?!\s*[kKmM]\b)")
 
 
@@ -71,8 +71,8 @@ class Divergences:
 
     def _distances(self, subject: Subject) -> Floats:
         shape = tuple(map(len, subject.groups))
-        if np.prod(shape) > MAX_TRANSPORT_GROUPS:
-            raise InputError(f"Wasserstein takes up to {MAX_TRANSPORT_GROUPS:,} groups, not {np.prod(shape):,}.")
+        if np.prod(shape) > MOST_TRANSPORT_GROUPS:
+            raise InputError(f"Wasserstein takes up to {MOST_TRANSPORT_GROUPS:,} groups, not {np.prod(shape):,}.")
         name = ("ordinal" if len(shape) == 1 else "hamming") if self.distance is None else self.distance
         if isinstance(name, str) and name == "hamming":
             codes = np.indices(shape).reshape(len(shape), -1)

@@ -6,7 +6,7 @@ import numpy as np
 
 from homophily.api._measures.selection import Selection, Subject
 from homophily.data.geodesy import cartesian_km
-from homophily.data.ids import match_ids, unique_ids
+from homophily.data.ids import labels_by_id, match_ids, unique_ids
 from homophily.data.population import as_names
 from homophily.data.regions import Regions, read_regions
 from homophily.data.table import Table, read_table
@@ -23,12 +23,7 @@ def area_labels(ids: Labels, columns: Sequence[str], selection: Selection) -> di
             f"The data have no column {columns[0]!r}. Give `regions` (--regions): a table with the regions' ids in its "
             "first column, and their larger areas in others."
         )
-    table, listed = listed_regions(selection, besides=columns)
-    rows = match_ids(ids, listed, names=("the data", table.name))
-    if (rows < 0).any():
-        raise InputError(f"{table.name} lacks {counted(int((rows < 0).sum()), 'region')}: {listing(ids[rows < 0])}.")
-    coded = {name: table.take(rows).codes(name) for name in columns}
-    return {name: labels[codes] for name, (codes, labels) in coded.items()}
+    return labels_by_id(*listed_regions(selection, besides=columns), ids, columns, "the data")
 
 
 def listed_regions(selection: Selection, besides: Sequence[str] = ()) -> tuple[Table, Labels]:

@@ -8,7 +8,7 @@ from typing import Any, Literal, cast
 import numpy as np
 import pandas as pd
 
-from homophily.api._measures.selection import MAX_SIGMA_CELLS, Needs, Selection, Subject, one_group
+from homophily.api._measures.selection import MOST_SIGMA_CELLS, Needs, Selection, Subject, one_group
 from homophily.api._measures.tables import key_maker
 from homophily.data.network import Network
 from homophily.data.population import as_names
@@ -97,10 +97,10 @@ def _subject(
     regions, ids = coded.pop() if selection.region is not None else (None, np.array(["all"], dtype=object))
     groups = tuple(labels for _, labels in coded)
     shape = (len(ids), math.prod(map(len, groups)))
-    if shape[0] * shape[1] ** 2 > MAX_SIGMA_CELLS:
+    if shape[0] * shape[1] ** 2 > MOST_SIGMA_CELLS:
         raise InputError(
             f"{listing(variables)} has {shape[1]:,} groups in {counted(shape[0], 'region')}, but regions times groups "
-            f"squared is limited to {MAX_SIGMA_CELLS:,}. Is a column an id or a measurement?"
+            f"squared is limited to {MOST_SIGMA_CELLS:,}. Is a column an id or a measurement?"
         )
     edges, weights = ties_among(network, kept)
     codes = np.ravel_multi_index([codes for codes, _ in coded], tuple(map(len, groups))) if kept.any() else coded[0][0]

@@ -21,8 +21,8 @@ from homophily.support.errors import InputError, UndefinedError
 from homophily.support.feedback import progress
 from homophily.support.options import choice, whole
 
-MAX_DRAWS = 1_000_000
-MAX_VALUES = 100_000_000
+MOST_DRAWS = 1_000_000
+MOST_VALUES = 100_000_000
 """The most numbers held for one unit of analysis: rows times columns times draws."""
 
 
@@ -52,8 +52,8 @@ def stacked(*columns: Floats) -> Floats:
 def make_plan(draws: int | None, rng: Seed) -> Plan:
     """Check the options of random draws."""
     draws = whole(draws or 0, "draws", 0)
-    if draws == 1 or draws > MAX_DRAWS:
-        raise InputError(f"`draws` must be 0, or from 2 to {MAX_DRAWS:,}; 500 is usual. It is {draws:,}.")
+    if draws == 1 or draws > MOST_DRAWS:
+        raise InputError(f"`draws` must be 0, or from 2 to {MOST_DRAWS:,}; 500 is usual. It is {draws:,}.")
     return Plan(draws, generator(rng))
 
 
@@ -97,7 +97,7 @@ def measure(subject: Subject, request: Request, kinds: Sequence[Kind], plan: Pla
 
 def _check_affordable(subject: Subject, request: Request, plan: Plan) -> None:
     rows = len(next(iter(request.labels.values())))
-    if rows * len(request.columns) * max(plan.draws, 1) > MAX_VALUES:
+    if rows * len(request.columns) * max(plan.draws, 1) > MOST_VALUES:
         raise InputError(f"{rows:,} rows with {plan.draws:,} draws are too many to hold. Ask for fewer of either.")
     if isinstance(subject.source, Places):
         check_resampling(subject.source, plan)

@@ -14,7 +14,7 @@ from homophily.support.arrays import Bools, Labels
 from homophily.support.errors import InputError
 
 Names = str | Sequence[str] | None
-MAX_SIGMA_CELLS = 50_000_000
+MOST_SIGMA_CELLS = 50_000_000
 """The most regions times groups squared, where each group's contacts are held apart."""
 
 

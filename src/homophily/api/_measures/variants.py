@@ -11,7 +11,7 @@ from homophily.api._measures.divergences import UNBOUNDED, Divergences
 from homophily.api._measures.frames import Block, assemble
 from homophily.api._measures.index_rows import index_columns, index_values
 from homophily.api._measures.results import Request, blocks_of, chosen_kinds, refusing_undefined
-from homophily.api._measures.selection import MAX_SIGMA_CELLS, Needs, Selection, Subject
+from homophily.api._measures.selection import MOST_SIGMA_CELLS, Needs, Selection, Subject
 from homophily.api._measures.subjects import subjects
 from homophily.measures import variants
 from homophily.measures.counterfactuals import evenly_spread, residential
@@ -98,8 +98,8 @@ class Variant:
             raise InputError(f"The distribution {self.distribution!r} needs the density of ties, which a table lacks.")
         if self.null in ("hb", "hb_ab") and source.kinds == ("total",):
             raise InputError(f"The null {self.null!r} needs the nodes' `region`.")
-        if self.space == "egocentric" and len(subject.regions) * len(subject.labels) ** 2 > MAX_SIGMA_CELLS:
-            raise InputError(f"With these options, regions times groups squared is limited to {MAX_SIGMA_CELLS:,}.")
+        if self.space == "egocentric" and len(subject.regions) * len(subject.labels) ** 2 > MOST_SIGMA_CELLS:
+            raise InputError(f"With these options, regions times groups squared is limited to {MOST_SIGMA_CELLS:,}.")
 
     def _reference(self, subject: Subject, kind: Kind, model: Coordinates) -> Coordinates | None:
         """The null for one kind's model; None for the configuration model."""
