@@ -132,9 +132,9 @@ def test_by_and_attributes():
 def test_limits_come_before_allocation():
     ids = np.arange(100_000)
     with pytest.raises(InputError, match=f"100,000 groups, and the limit is {module.MOST_GROUPS:,}"):
-        read(pd.DataFrame({"tract": ids, "race": ids, "count": 1}))
+        read(pd.DataFrame({"tract": ids, "race": [f"r{k}" for k in ids], "count": 1}))
     with pytest.raises(InputError, match="their product is limited"):
-        read(pd.DataFrame({"tract": ids, "race": ids % 9000, "count": 1}))
+        read(pd.DataFrame({"tract": ids, "race": [f"r{k % 9000}" for k in ids], "count": 1}))
 
 
 def test_one_column_settles_the_decimal_mark_of_all(tmp_path):

@@ -84,7 +84,8 @@ def local_segregation(
         located = locate(subject, places_of(subject, selection), selection.max_unmatched)
         return _in_neighbourhoods(subject, divergences, located, neighbourhood)
 
-    units = subjects(source, selection, Needs(areas=as_names(area), region_ids=True))
+    needs = Needs(areas=as_names(area), region_ids=True, neighbourhoods=neighbourhood is not None)
+    units = subjects(source, selection, needs)
     frame = tabulate(units, request, selection, make_plan(draws, rng))
     return frame.drop(columns=["people", "ties", "dropped"], errors="ignore")
 

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from homophily.data import totals
+from homophily.data import slips, totals
 from homophily.data.coding import rank_codes, rows_by_code, sum_by
 from homophily.data.ids import encoded_ids, refuse_mixed_zeros
 from homophily.data.labels import as_labels
@@ -96,6 +97,7 @@ def read_population(
     counts: Sequence[str] | None = None,
     attributes: str | Sequence[str] | None = None,
     role: str = "population",
+    allow_shares: bool = False,
 ) -> Population:
     """Read a long, wide or person-per-row table. Other columns are summed over, and empty groups are dropped.
 
@@ -107,12 +109,12 @@ def read_population(
         counts: The columns of a wide table, one for each group.
         attributes: Columns that are constant within a region, such as its state and district, to keep.
         role: What messages call a frame.
+        allow_shares: Whether the counts may be shares of each region.
     """
     if isinstance(source, Population):
         return source
-    return read_populations(
-        source, by=(), region=region, group=group, count=count, counts=counts, attributes=attributes, role=role
-    )[()]
+    columns: dict[str, Any] = {"region": region, "group": group, "count": count, "counts": counts}
+    return read_populations(source, by=(), **columns, attributes=attributes, role=role, allow_shares=allow_shares)[()]
 
 
 def read_populations(
@@ -125,6 +127,7 @@ def read_populations(
     counts: Sequence[str] | None = None,
     attributes: str | Sequence[str] | None = None,
     role: str = "population",
+    allow_shares: bool = False,
 ) -> dict[tuple[str, ...], Population]:
     """One population for each combination of labels in the columns `by`, in natural order; see `read_population`."""
     table = read_table(source, role=role)
@@ -137,12 +140,18 @@ def read_populations(
         np.array(as_names(counts), dtype=object).astype(str).astype(object),
     )
     shape = tuple(map(len, groups))
+    parts, keys = _split(table, roles.by)
+    places = rank_codes(parts * len(region_labels) + regions)[0] if roles.by else regions
+    for column, (_, labels) in zip(roles.groups, coded, strict=True):
+        others = [name for name in (*roles.groups, *roles.others) if name != column]
+        slips.refuse_counts_as_groups(table, column, labels, places, others, weighted=values is not None)
     _check_size(table, len(region_labels), shape)
     cells = coded[0][0] if coded else np.zeros_like(regions)
     for codes, labels in coded[1:]:
         cells = cells * len(labels) + codes
-    parts, keys = _split(table, roles.by)
-    _check_other_columns(table, roles, parts * len(region_labels) + regions if roles.by else regions, cells, values)
+    _check_other_columns(table, roles, places, cells, values)
+    if values is not None and not allow_shares:
+        slips.refuse_shares(table.name, roles.values, values, places, cells, parts)
     constant = {name: table.codes(name) for name in as_names(attributes)}
     variables = tuple(map(str, as_names(group))) or (WIDE_VARIABLE,)
     populations = {}
@@ -263,11 +272,9 @@ def _split(table: Table, by: list[str]) -> tuple[Ints, list[tuple[str, ...]]]:
 def _check_other_columns(table: Table, roles: _Roles, regions: Ints, cells: Ints, values: Floats | None) -> None:
     if not roles.others:
         return
-    if roles.by:
-        regions = rank_codes(regions)[0]
     cells = regions * (cells.max() + 1) + cells
     if values is None:
-        totals.refuse_unnamed_counts(table, roles.others, cells, regions)
+        slips.refuse_unnamed_counts(table, roles.others, cells, regions)
         return
     cells, present = rank_codes(cells)
     if len(present) < len(cells):

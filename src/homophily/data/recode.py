@@ -121,7 +121,7 @@ def _read_long(description: TableDescription, role: str) -> Population:
     frame = table.frame.drop(columns=list(set(read) - {table.column(region), count}))
     for variable, (codes, labels) in coded.items():
         frame[variable] = pd.Categorical.from_codes(codes, labels, ordered=True)
-    found = read_population(replace(table, frame=frame), region=region, group=variables, count=count)
+    found = read_population(replace(table, frame=frame), region=region, group=variables, count=count, allow_shares=True)
     # A category that counts nobody is still known, as a total of zero.
     groups = tuple(labels for _, labels in coded.values())
     counts = np.zeros((len(found), *map(len, groups)))

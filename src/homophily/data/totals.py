@@ -1,11 +1,10 @@
-"""What would count people twice, or count rows as people: totals, several years, and counts that were not named."""
+"""What would count people twice: totals, and several years."""
 
 import re
 from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -26,7 +25,6 @@ _MAYBE_TOTAL = re.compile(
     rf"{_SURELY_TOTAL.pattern}|all|both|tot|sum|overall|everyone|(ins)?gesamt|summe|totals?[ _].+|.+[ _](sub)?total:?"
 )
 _TOTAL_HINT = "(?i)tot|sum|all|gesamt|every"
-_COUNT_NAME = re.compile(r"n|counts?|(tot(al)?_?)?pop(ulation)?(_?\d{4})?|total|freq(uency)?|people|persons|estimate")
 _YEAR_NAME = re.compile(r"((census|survey|data|acs|school|ref)_?)?(year|yr)|vintage|period|time_period|wave|date")
 _ENOUGH = 10
 """With no more distinct counts than this, a sum that fits is taken for chance."""
@@ -180,31 +178,3 @@ def _holds_years(column: str, labels: Labels) -> bool:
         return False
     by_value = all(re.fullmatch(r"(19[5-9]|20[0-9])\d([-/_]\d+)*", label) for label in labels)
     return by_value or bool(_YEAR_NAME.fullmatch(column_key(column)))
-
-
-def refuse_unnamed_counts(table: Table, others: Sequence[str], cells: Ints, regions: Ints) -> None:
-    """Refuse to read rows as people where a column seems to hold counts.
-
-    That is so if its name says so, or if it holds numbers while no two rows have the same region, group and other
-    categories.
-    """
-    numeric = [column for column in others if table.head().is_numeric(column) and not table.is_row_number(column)]
-    suspects = [column for column in numeric if _COUNT_NAME.fullmatch(column_key(column))]
-    if not suspects and numeric and len(table) >= 4 and len(table) > 1.5 * (regions.max() + 1):
-        head = table.take(slice(5000))
-        categories = [head.codes(column, allow_missing=True)[0] for column in others if column not in numeric]
-        keys = [cells[: len(head)], *(codes for codes in categories if codes.max() + 1 <= len(head) / 2)]
-        if not pd.MultiIndex.from_arrays(keys).has_duplicates:
-            suspects = [column for column in numeric if _could_count(head, column, regions[: len(head)])]
-    if suspects:
-        raise InputError(
-            f"{table.name} looks like a table of counts, not of people. Name the column with count={suspects[0]!r} "
-            f"(--count), or remove that column if each row is one person."
-        )
-
-
-def _could_count(table: Table, column: str, regions: Ints) -> bool:
-    if re.search(r"(^|_)(id|age|year|index)$", column_key(column)):
-        return False
-    values = table.numbers(column, allow_missing=True, strict=False)
-    return not (values < 0).any() and not (np.diff(values) == 1).all() and varies_within(regions, values)

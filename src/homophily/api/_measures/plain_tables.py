@@ -13,6 +13,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from homophily.data.slips import refuse_shares
 from homophily.data.table import Table
 from homophily.data.totals import refuse_total_level
 from homophily.support.arrays import Floats
@@ -37,6 +38,9 @@ def plain_counts(table: Table, region: str, counts: Sequence[str]) -> Floats | N
     whole = float(sums.sum())
     if not (math.isfinite(whole) and sums.min() > 0 and values.min() >= 0):
         return None
+    if values.max(1).min() <= 100:  # They may be shares.
+        alike = np.zeros(len(table), dtype=np.intp)
+        refuse_shares(table.name, names, values.T, np.arange(len(table)), alike, alike)
     may_hold_a_total = math.isclose(2 * sums.max(), whole, rel_tol=1e-5) or values.max(1).sum() > 0.4 * whole
     if may_hold_a_total or not _plainly_distinct(table.frame[region]):
         return None

@@ -62,6 +62,8 @@ class Needs:
     crossed: Sequence[str] = ()
     """Variables to cross with the groups, ahead of them."""
     region_ids: bool = False
+    neighbourhoods: bool = False
+    """Whether each region is measured together with the nearest ones."""
     direction: bool = False
     """Whether the ties of a directed network keep their direction."""
     chance: bool = False

@@ -1,6 +1,6 @@
 """A table of counts or of people, as units of analysis."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -14,6 +14,7 @@ from homophily.api._measures.scales import Scales, headcount
 from homophily.api._measures.selection import Needs, Selection, Subject, one_group
 from homophily.data.population import WIDE_VARIABLE, Population, as_names, read_populations
 from homophily.data.regions import Regions, read_regions
+from homophily.data.slips import USE_COUNTS
 from homophily.data.table import Table, read_table
 from homophily.measures.sources import Places
 from homophily.support.arrays import Ints, Labels
@@ -69,6 +70,8 @@ def table_subjects(source: Any, selection: Selection, needs: Needs) -> Iterator[
         populations = read_populations(
             table, by=by, region=region, group=variables, count=selection.count, counts=counts, attributes=areas
         )
+        if not (counts or selection.count or scales.option or needs.areas or needs.neighbourhoods):
+            _refuse_lone_people(table, region, populations.values())
         order = counts or (_category_order(table, chosen[0]) if len(variables) == 1 else None)
         for labels, population in populations.items():
             subject = _without_empty_regions(population, observed.get(labels))
@@ -79,6 +82,15 @@ def key_maker(table: Table, by: Sequence[str]) -> Callable[[Sequence[str]], dict
     """Names the labels of the `by` columns. Whole numbers of a frame stay numbers, so results can be merged back."""
     types = [int if table.frame[table.column(name)].dtype.kind in "iu" else str for name in by]
     return lambda labels: {name: typed(label) for name, typed, label in zip(by, types, labels, strict=True)}
+
+
+def _refuse_lone_people(table: Table, region: str, populations: Collection[Population]) -> None:
+    """Where nobody shares a region, and nothing brings regions together, segregation is complete whatever the data."""
+    if any(len(each) > 1 for each in populations) and all(each.people.max() <= 1 for each in populations):
+        raise InputError(
+            f"{table.name} has one row for each {region!r}, so every region would hold one person. {USE_COUNTS} If "
+            "each row is a person, name the column of places with `region` (--region)."
+        )
 
 
 def _without_empty_regions(population: Population, sample_size: float | None) -> Subject:
