@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 
 import numpy as np
 import openpyxl
@@ -229,6 +230,46 @@ def test_labels_without_ids(tmp_path):
     assert groups(GROUPS, save(tmp_path, "\n1\n1\n2\n2\n3\n"))[3][0] == 3
     with pytest.raises(hp.InputError, match=r"line k is taken for the label of node k\. But .* has the id 'ann'"):
         groups([["ann", "2"]], spaced)
+
+
+@pytest.mark.parametrize(
+    ("lines", "cause"),
+    [
+        ("x,y,,y,x,z,z,x", "1 blank line, from line 3"),
+        ("x,,y,,y,,x,z,z,z", "3 blank lines, from line 2"),
+        ("x,,y,x,,z,z", "2 blank lines, from line 2"),
+        ("2020,1,2,2,1,3,3", "'2020' in line 1"),
+        ("2020,1,2,2,1,1", "'2020' in line 1"),
+        ("2020,x,y,y,x,z,z", "'2020' in line 1"),
+        ("Senate,party,x,y,y,x,z,z", "'party' in line 2"),
+        ("x,y,y,House,x,z,z", "'House' in line 4"),
+        ("party,x,y,x,party,y,x,y", "'party' in line 1"),
+        ("green,x,y,y,x,x", "'green' in line 1, which could be a header or the first label"),
+        (",1,2,2,1", "1 line above the first label"),
+    ],
+)
+def test_lines_that_would_shift_the_labels(tmp_path, lines, cause):
+    with pytest.raises(hp.InputError, match=f"call for 6; the labels may be shifted by {cause}"):
+        read_groups(GROUPS, save(tmp_path, lines.replace(",", "\n")))
+
+
+@pytest.mark.parametrize(
+    ("lines", "labels"),
+    [("x,y,,y,x,z,z", "xyyxzz"), ("x,y,,x,z,z", "xy-xzz"), ("x,y,y,x,z,z,x,y", "xyyxzzxy"), ("x,y,y,x", "xyyx--")],
+)
+def test_lines_that_shift_nothing(tmp_path, lines, labels):
+    found = read_groups(GROUPS, save(tmp_path, lines.replace(",", "\n")))
+    assert "".join(found.nodes.sort_values("id")["label"].fillna("-")) == labels
+
+
+def test_messages_name_the_node_file(tmp_path):
+    nodes, ties = save(tmp_path, NODES), save(tmp_path, TIES)
+    contacts = read_contacts(save(tmp_path, [[str(k), *tie] for k, tie in enumerate(TIES)]), nodes)
+    for found in (hp.Network(ties, nodes), read_groups(ties, nodes), contacts):
+        with pytest.raises(hp.InputError, match=f"^{re.escape(str(nodes))} has no column 'party'"):
+            found.labels("party")
+        with pytest.raises(hp.InputError, match=f"^{re.escape(str(nodes))}, row 2, column 'team'"):
+            found.table.numbers("team")
 
 
 def test_labels_stay_text_through_csv(tmp_path):

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from homophily.data.files import File, as_utf8, find_files, is_path, source_name
 from homophily.data.formats import PARQUET, SPREADSHEETS, spreadsheet_rows
 from homophily.data.layout import FOOTNOTE, column_key, split_rows
-from homophily.data.nodes import People, locate, mentioned_ids, read_nodes
+from homophily.data.nodes import NodeFile, People, locate, mentioned_ids, read_nodes
 from homophily.data.table import Source, Table, read_table
 from homophily.data.ties import end_columns, time_column
 from homophily.data.totals import without_total_row
@@ -34,6 +34,7 @@ class Groups(People):
     starts: Ints
     nodes: pd.DataFrame
     source: str
+    node_file: NodeFile | None = None
 
     @property
     def sizes(self) -> Ints:
@@ -49,6 +50,7 @@ class Contacts(People):
     edges: Ints
     nodes: pd.DataFrame
     source: str
+    node_file: NodeFile | None = None
 
 
 def read_groups(
@@ -89,7 +91,8 @@ def read_groups(
     rows, frame = locate(*mentioned_ids(table, [member]), people, name)
     keys = np.sort(group.astype(np.int64) * len(frame) + rows[:, 0])
     group, members = np.divmod(keys[np.diff(keys, prepend=-1) > 0], len(frame))
-    return Groups(members, np.append(np.flatnonzero(np.diff(group, prepend=-1)), len(group)), frame, name)
+    starts = np.append(np.flatnonzero(np.diff(group, prepend=-1)), len(group))
+    return Groups(members, starts, frame, name, NodeFile.of(people))
 
 
 def _group_columns(table: Table, columns: Sequence[str] | None) -> tuple[str, str]:
@@ -193,7 +196,7 @@ def read_contacts(
     edges, frame = locate(*mentioned_ids(table, end_columns(table, ends, besides=[time])), people, table.name)
     times = _times(table, time)
     order = np.argsort(times, kind="stable")
-    return Contacts(times[order], edges[order], frame, table.name)
+    return Contacts(times[order], edges[order], frame, table.name, NodeFile.of(people))
 
 
 def _times(table: Table, column: str) -> Floats:

@@ -20,7 +20,7 @@ COMMENT_MARKS = ("#", "%", "```")
 
 _SEPARATORS = ("\t", ";", "|", ",", " ")
 _BETWEEN_WORDS = re.compile(r"[\s_.(\[-]+")
-_YEAR = re.compile(r"(19|20)\d\d")
+YEAR = re.compile(r"(19|20)\d\d")
 _GUARD = re.compile(rf"^'(?={FORMULA})")
 _DETAIL = re.compile(r"(?i)(exported|generated|created|downloaded|printed)( on| by| at)?:?$|(?!unnamed)[\w ]+:( |$)")
 _HEADER_WORDS = re.compile(r"(?i)(node|vertex|user|person)?[ _]?(id|name|label)?|source|target|from|to|group|member")
@@ -161,7 +161,7 @@ def _first_table_row(rows: list[list[str]]) -> int:
         words_follow = not _has_number(next_row)
         # A year on a line of its own is a part of the title.
         titled = index != used[0] and (usual > 1 or following > index + 1)
-        year = cells[index] == 1 and (titled or (words_follow and usual > 1)) and _YEAR.fullmatch(row[0])
+        year = cells[index] == 1 and (titled or (words_follow and usual > 1)) and YEAR.fullmatch(row[0])
         caption = usual == 1 and numeric and " " in row[0] and (words_follow or following > index + 1)
         if year or caption:
             continue

@@ -9,7 +9,7 @@ import pandas as pd
 from homophily.data.files import is_path
 from homophily.data.graph_files import Graph, read_graph
 from homophily.data.ids import id_keys
-from homophily.data.nodes import People, blank_out, locate, mentioned_ids, read_nodes, whole_numbers
+from homophily.data.nodes import NodeFile, People, blank_out, locate, mentioned_ids, read_nodes, whole_numbers
 from homophily.data.table import Source, Table, read_table
 from homophily.data.ties import end_columns, has_usual_names, one_of_each_mirror
 from homophily.data.totals import without_total_row
@@ -76,7 +76,7 @@ class Network(People):
         else:
             ties, ids, labels = _tie_ids(edges, weight, ends, header, people)
             self.edges, self.nodes = locate(ids, labels, people, ties.name)
-        self.source = ties.name
+        self.source, self.node_file = ties.name, NodeFile.of(people)
         self.weights = _weights(ties, weight, len(self.edges))
         kept = None if self.directed else one_of_each_mirror(self.edges, self.weights, len(self.nodes))
         if kept is not None:

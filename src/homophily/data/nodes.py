@@ -1,7 +1,7 @@
 """Node tables, and finding in them the people that ties, groups and contacts mention."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from homophily.data.coding import look_up, rank_codes
 from homophily.data.files import is_path
 from homophily.data.ids import encoded_ids, id_keys, match_ids, unique_ids
+from homophily.data.label_lines import as_line_numbers, is_bare_labels, numbered
 from homophily.data.labels import as_labels, encode_text, spell
 from homophily.data.table import Source, Table, read_table
 from homophily.data.totals import without_total_row
@@ -21,17 +22,36 @@ from homophily.support.errors import InputError
 from homophily.support.feedback import note
 
 
+@dataclass(frozen=True, eq=False)
+class NodeFile:
+    """What messages call a node table that was given apart from the ties, and its rows."""
+
+    name: str
+    rows: pd.Index
+
+    @classmethod
+    def of(cls, nodes: Table | None) -> "NodeFile | None":
+        """That of a node table, if there is one."""
+        return None if nodes is None else cls(nodes.name, nodes.frame.index)
+
+
 class People:
     """What networks, ready-made groups and contacts share: a frame of nodes, with their ids in its first column."""
 
     nodes: pd.DataFrame
     source: str
+    node_file: NodeFile | None = None
 
     @property
     def table(self) -> Table:
         """The nodes as a `Table`, for reading a column as numbers or resolving its name."""
         frame = self.nodes.set_axis([spell(column) for column in self.nodes.columns], axis=1)
-        return Table(f"the node table of {self.source}", frame, has_header="column1" not in frame.columns)
+        name = f"the node table of {self.source}"
+        if self.node_file is not None and len(self.node_file.rows) == len(frame):
+            name, frame = self.node_file.name, frame.set_axis(self.node_file.rows)
+        elif self.node_file is not None:
+            name = f"the node table made from {self.node_file.name}"
+        return Table(name, frame, has_header="column1" not in frame.columns)
 
     def labels(self, column: str) -> tuple[Ints, Labels]:
         """Each node's code in a column (-1 where it has no label), and the labels in natural order."""
@@ -135,9 +155,9 @@ def locate(ids: Ints, labels: Labels | None, nodes: Table | None, source: str) -
     if nodes is None:
         rows, distinct = rank_codes(ids) if labels is None else (ids, labels)
         return rows, pd.DataFrame({"id": distinct})
-    if _is_bare_labels(nodes):
-        ids, labels = ids if labels is None else _as_line_numbers(labels, nodes, source)[ids], None
-        nodes = replace(nodes, frame=_numbered(nodes, ids))
+    if is_bare_labels(nodes):
+        ids, labels = ids if labels is None else as_line_numbers(labels, nodes, source)[ids], None
+        nodes = replace(nodes, frame=numbered(nodes, ids))
     else:
         nodes = _ids_first(nodes, ids, labels)
     frame, known = nodes.frame.reset_index(drop=True), whole_numbers(nodes.frame.iloc[:, 0])
@@ -186,55 +206,6 @@ def _ids_first(nodes: Table, ids: Ints, labels: Labels | None) -> Table:
         return nodes
     others = [name for name in nodes.columns if name != first and not nodes.head().is_row_number(name)]
     return replace(nodes, frame=nodes.frame[[first, *others]])
-
-
-def _is_bare_labels(nodes: Table) -> bool:
-    """Whether a node table has only one column that holds anything, and that is no column of ids."""
-    filled = (name for name in nodes.columns[1:] if nodes.frame[name].notna().any())
-    return not any(filled) and nodes.repeats(nodes.columns[0])
-
-
-def _as_line_numbers(labels: Labels, nodes: Table, source: str) -> Ints:
-    keys = id_keys(labels)
-    words = [label for label, key in zip(labels, keys, strict=True) if not (key.isdecimal() and len(key) < 19)]
-    if words:
-        raise InputError(
-            f"{nodes.name} has one column, in which values repeat, so line k is taken for the label of node k. But "
-            f"{source} has the id {listing(words)}. Give {nodes.name} a first column of ids, each listed once."
-        )
-    return keys.astype(np.int64)
-
-
-def _numbered(nodes: Table, ids: Ints) -> pd.DataFrame:
-    """Ids for a bare column of labels: a frame's index, or a file's line numbers, from 0 if that id occurs."""
-    if nodes.from_file and nodes.frame.index.nlevels > 1:
-        raise InputError(f"{nodes.name} have no ids, so line k is the label of node k. Join them into one file.")
-    base = int(not (ids == 0).any())
-    size, name = int(ids.max(initial=0)) + 1 - base, nodes.columns[0]
-    if nodes.from_file and nodes.has_header and nodes.separator and name in nodes.text(name):
-        # What looked like a header is the first node's label.
-        first = pd.DataFrame({name: [name]}, nodes.frame.index[:1] - 1)
-        nodes = replace(nodes, frame=pd.concat([first, nodes.frame[[name]].astype(object)]), has_header=False)
-    elif nodes.from_file and size > 20 and len(nodes) > size and list(np.flatnonzero(nodes.text(name) == "0")) == [0]:
-        note(f"{nodes.name}: took the first row, 0, as the header that pandas writes.")
-        nodes = nodes.take(slice(1, None))
-    frame = nodes.frame.iloc[:, :1].set_axis([name if nodes.has_header else "label"], axis=1)
-    if nodes.from_file:
-        frame = frame.set_axis(base + _positions(nodes, size))
-        if base and ids.size and ids.max() < frame.index[-1]:
-            note(f"{nodes.name} has no ids, so its first label is taken to be that of node 1.")
-    return frame.reset_index(names="node" if "id" in frame else "id")
-
-
-def _positions(nodes: Table, size: int) -> Ints:
-    """Which of `size` nodes each label is for. A blank line is a node without a label, unless there is one for each."""
-    lines = nodes.frame.index.to_numpy()
-    if len(lines) == size or (np.diff(lines) == 2).all():
-        return np.arange(len(lines))
-    positions = lines - (1 if lines[-1] == size and not nodes.has_header else lines[0])
-    if blank := positions[-1] + 1 - len(lines):
-        note(f"{nodes.name} has no ids, so a blank line (it has {blank:,}) stands for a node without a label.")
-    return positions
 
 
 def _known(nodes: Table, column: str, ids: Ints, labels: Labels | None) -> int:
