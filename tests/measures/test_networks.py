@@ -192,3 +192,9 @@ def test_areas_come_from_the_nodes():
     assert adding.tolist() == approx(whole.segregation.tolist())
     with pytest.raises(hp.InputError, match="several values"):
         hp.decompose(net, group="side", region="region", within="group")
+
+
+def test_by_notes_only_what_it_leaves_out(caplog):
+    nodes = pd.DataFrame({"id": range(4), "group": list("abab"), "school": list("xxyy")})
+    hp.segregation(hp.Network([(0, 1), (2, 3), (1, 2)], nodes), group="group", by="school")
+    assert caplog.messages == ["Left out 1 tie not inside one value of 'school'."]

@@ -1,6 +1,8 @@
 """The study file, the units, and the sample of pairs between them. Nothing here fits a model."""
 
+from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -11,7 +13,7 @@ from study.worlds import STUDY, edit, laid_out, write_country
 
 from homophily.data import sci_scan
 from homophily.data.description import describe
-from homophily.study import layout, scanning
+from homophily.study import account, layout, scanning
 from homophily.study.description import UnitsDescription
 from homophily.study.steps import Steps
 from homophily.study.units import form_units
@@ -146,3 +148,10 @@ def test_the_county_example_covers_48_states(shared, tmp_path):
     assert len(set(found.areas)) == 48 and set(found.uncovered) == {"DC", "FL", "ID", "PR"}
     assert min(len(unit.regions) for unit in found.units.values()) >= 20 and found.unmatched.share < 0.001
     assert not len(found.between.ties) and found.first.users.shape[1:] == (4, 2, 3, 4)
+
+
+def test_the_limits_name_only_the_largest_uncovered_areas(file):
+    found = replace(laid_out(file), uncovered={f"U{k}": float(k) for k in range(49)})
+    ties = {"between_units": 0.0, "imputed": 0.0}
+    limits = " ".join(account._coverage(found, SimpleNamespace(users=None, stalled=[]), ties))
+    assert "1,176 people, in 'U48', 'U47', 'U46', 'U45', 'U44' and 44 more." in limits

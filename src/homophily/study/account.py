@@ -148,8 +148,9 @@ def _coverage(layout: Layout, people: People, ties: dict[str, float]) -> Iterato
     if ties["imputed"]:
         yield f"The SCI lacks some pairs within units. The model supplies their ties, {ties['imputed']:.2%} of all."
     if layout.uncovered:
+        largest_first = sorted(layout.uncovered, key=layout.uncovered.__getitem__, reverse=True)
         yield (
-            f"The SCI does not cover {sum(layout.uncovered.values()):,.0f} people, in {listing(layout.uncovered, 60)}. "
+            f"The SCI does not cover {sum(layout.uncovered.values()):,.0f} people, in {listing(largest_first)}. "
             "They count only as opportunities."
         )
     if layout.unmatched.regions:

@@ -53,11 +53,10 @@ def parts(network: Network, selection: Selection) -> Iterator[tuple[dict[str, An
     keys, part = np.unique(codes, axis=0, return_inverse=True)
     part = np.where((codes >= 0).all(1), part.ravel(), -1)
     of_tie = np.where(part[network.edges[:, 0]] == part[network.edges[:, 1]], part[network.edges[:, 0]], -1)
-    if (of_tie < 0).any() or (part < 0).any():
-        note(
-            f"Left out {counted(int((part < 0).sum()), 'node')} without a value of {listing(by)}, and "
-            f"{counted(int((of_tie < 0).sum()), 'tie')} not inside one value."
-        )
+    if (part < 0).any():
+        note(f"Left out {counted(np.count_nonzero(part < 0), 'node')} without a value of {listing(by)}.")
+    if (of_tie < 0).any():
+        note(f"Left out {counted(np.count_nonzero(of_tie < 0), 'tie')} not inside one value of {listing(by)}.")
     people_of, ties_of = (pd.Series(values).groupby(values).indices for values in (part, of_tie))
     row, key_of = np.empty(len(part), dtype=np.intp), key_maker(network.table, by)
     for number in np.flatnonzero((keys >= 0).all(1)):
