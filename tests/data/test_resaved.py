@@ -235,6 +235,7 @@ def test_labels_without_ids(tmp_path):
 @pytest.mark.parametrize(
     ("lines", "cause"),
     [
+        ("x,y,,y,x,z,z", "1 blank line, from line 3"),
         ("x,y,,y,x,z,z,x", "1 blank line, from line 3"),
         ("x,,y,,y,,x,z,z,z", "3 blank lines, from line 2"),
         ("x,,y,x,,z,z", "2 blank lines, from line 2"),
@@ -255,11 +256,26 @@ def test_lines_that_would_shift_the_labels(tmp_path, lines, cause):
 
 @pytest.mark.parametrize(
     ("lines", "labels"),
-    [("x,y,,y,x,z,z", "xyyxzz"), ("x,y,,x,z,z", "xy-xzz"), ("x,y,y,x,z,z,x,y", "xyyxzzxy"), ("x,y,y,x", "xyyx--")],
+    [("x,y,,x,z,z", "xy-xzz"), ("x,y,y,x,z,z,x,y", "xyyxzzxy"), ("x,y,y,x", "xyyx--")],
 )
 def test_lines_that_shift_nothing(tmp_path, lines, labels):
     found = read_groups(GROUPS, save(tmp_path, lines.replace(",", "\n")))
     assert "".join(found.nodes.sort_values("id")["label"].fillna("-")) == labels
+
+
+@pytest.mark.parametrize("separator", [",", " "])
+def test_small_lists_may_start_as_a_header_from_pandas_does(tmp_path, separator):
+    rows = [[0, 1, 2, 3], *([20 + k, 5 + k, 7 + k, 1] for k in range(12))]
+    for width in (2, 3, 4):
+        assert (
+            len(hp.Network(save(tmp_path, text([row[:width] for row in rows], separator)), ends=["1", "2"]).edges) == 13
+        )
+    assert len(read_contacts(save(tmp_path, text([row[:3] for row in rows], separator))).edges) == 13
+
+
+def test_one_weight_with_three_decimals_is_no_thousand(tmp_path):
+    path = save(tmp_path, "source,target,weight\na,b,2\nb,c,1.500\nc,d,3\n")
+    assert hp.Network(path, weight="weight").weights.tolist() == [2, 1.5, 3]
 
 
 def test_messages_name_the_node_file(tmp_path):

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from homophily.data.ids import id_keys
-from homophily.data.layout import YEAR
+from homophily.data.layout import NUMBER, YEAR
 from homophily.data.table import Table
 from homophily.data.wording import counted, listing
 from homophily.support.arrays import Ints, Labels
@@ -55,21 +55,17 @@ def numbered(nodes: Table, ids: Ints) -> pd.DataFrame:
 
 
 def _positions(nodes: Table, size: int) -> Ints:
-    """Which of `size` nodes each label is for. A blank line is a node without a label, unless there is one for each."""
+    """Which of `size` nodes each label is for. A blank line is a node without a label, unless every second is blank."""
     lines = nodes.frame.index.to_numpy()
     first = 1 if lines[-1] == size and not nodes.has_header else lines[0]
-    blank = np.setdiff1d(np.arange(first, lines[-1]), lines, assume_unique=True)
-    double_spaced = (np.diff(lines) == 2).all()
-    positions = np.arange(len(lines)) if len(lines) == size or double_spaced else lines - first
-    kept_blank = positions[-1] >= len(lines)
-    if kept_blank and positions[-1] >= size:
+    positions = np.arange(len(lines)) if (np.diff(lines) == 2).all() else lines - first
+    blank = first + np.setdiff1d(np.arange(positions[-1]), positions, assume_unique=True)
+    if len(blank) and positions[-1] >= size:
         raise _shifted(nodes, positions, size, f"{counted(len(blank), 'blank line')}, from line {blank[0]}")
     if cause := _stray_label(nodes, positions, size) or _label_passed_over(nodes, positions, size):
         raise _shifted(nodes, positions, size, cause)
-    if kept_blank:
+    if len(blank):
         note(f"{nodes.name} has no ids, so a blank line (it has {len(blank):,}) stands for a node without a label.")
-    elif len(blank) and not double_spaced:
-        note(f"{nodes.name} has a label for each node, so its blank lines ({len(blank):,}) are passed over.")
     return positions
 
 
@@ -82,7 +78,7 @@ def _stray_label(nodes: Table, positions: Ints, size: int) -> str:
     repeated_header = 1 < times[0] == excess and (times[codes != codes[0]] > excess).all()
     if codes[0] >= 0 and (repeated_header or (times[0] == 1 and (excess > 0 or years == [codes[0]]))):
         row = 0
-    elif excess > 0 and len(lone) == excess:
+    elif len(lone) == excess > 0 and (years == [codes[lone[0]]] or not NUMBER.fullmatch(labels[codes[lone[0]]])):
         row = lone[0]
     else:
         return ""

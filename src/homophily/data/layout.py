@@ -217,11 +217,12 @@ def _is_header(first: list[str], body: list[list[str]]) -> bool:
 def _is_unlike_counting(width: int, body: list[list[str]]) -> bool:
     """Whether the rows below show `0,1,...` to be what pandas writes for columns without names, and not data.
 
-    An edge list that does start with the tie 0-1 is in order, so its next tie has a small id too.
+    A list that does start with the tie 0-1 is short or in order, so its next tie has a small id too.
     """
-    if width > 3 or not all(any(_has_number(row[at : at + 1]) for row in body) for at in range(width)):
+    if width > 4 or not all(any(_has_number(row[at : at + 1]) for row in body) for at in range(width)):
         return True
-    return width > 1 and len(body) >= 10 and {"0", "1", "2", "3"}.isdisjoint(body[0][:2])
+    ids = body[0][:2]
+    return len(body) >= 10 and width >= len(ids) == 2 and {"0", "1", "2", "3"}.isdisjoint(ids) and len(ids[1]) > 2
 
 
 def _distinct(names: list[str]) -> list[str]:

@@ -77,7 +77,8 @@ def _uses_decimal_comma(text: pa.Array, as_point: Bools, as_comma: Bools, separa
     points, commas = _matching(text, r"\."), _matching(text, ",")
     small = _matching(text, r"^[1-9]\d{0,2}$").any()
     # Whatever writes 56 without decimals would write 1.230 as 1.23, so that mark sets thousands apart.
-    padded = small and _matching(text, r"[.,]\d\d0$").any()
+    # One or two cells such as 1.500 may have been typed by hand, though.
+    padded = small and _matching(text, r"[.,]\d\d0$").any() and (separator == ";" or not 0 < points.sum() < 3)
     if padded and points.any() != commas.any() and not _matching(text, r"^\d{4}").any():
         return bool(points.any())
     if separator == ";":
