@@ -1,6 +1,7 @@
 """The package's public names, and what it loads before one is used."""
 
 import ast
+import gc
 import subprocess
 import sys
 from pathlib import Path
@@ -24,3 +25,11 @@ def test_every_name_that_type_checkers_see_exists():
     names = [alias.asname for node in stub.body if isinstance(node, ast.ImportFrom) for alias in node.names]
     assert sorted(names) == sorted(dir(hp))
     assert all(getattr(hp, name).__name__ == name for name in hp.__all__)
+
+
+def test_only_the_process_entry_tunes_garbage_collection(cli):
+    before = gc.get_threshold(), gc.get_freeze_count()
+    assert cli("--version").status == 0 and (gc.get_threshold(), gc.get_freeze_count()) == before
+    watch = "import atexit, gc; atexit.register(lambda: print(gc.get_threshold()[0], gc.get_freeze_count() > 0))"
+    start = [sys.executable, "-c", f"{watch}; from homophily.cli.main import main; main()", "--version"]
+    assert subprocess.run(start, capture_output=True, text=True, check=True).stdout.split()[1:] == ["100000", "True"]

@@ -1,5 +1,6 @@
 """The entry point: finds the command, and turns the package's errors into one message and an exit status."""
 
+import gc
 import logging
 import os
 import sys
@@ -60,7 +61,18 @@ def _application(arguments: list[str]) -> typer.Typer:
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. Exits with 2 on bad input and with 3 when a fit does not converge."""
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is not None:
+        return _run(arguments)
+    # The process is ours. Importing pandas makes many objects and no garbage, and collecting among them, on the way and
+    # again at exit, is much of a short command's time.
+    gc.set_threshold(100_000, 50, 50)
+    try:
+        return _run(sys.argv[1:])
+    finally:
+        gc.freeze()
+
+
+def _run(arguments: list[str]) -> None:
     notes = logging.StreamHandler()
     notes.setFormatter(logging.Formatter("note: %(message)s"))
     logger.addHandler(notes)
