@@ -213,3 +213,11 @@ def test_a_value_after_the_trailing_separator_is_refused(tmp_path):
     (tmp_path / "t.csv").write_text("tract,count,\n" + "".join(f"{n},5,\n" for n in range(300)) + "300,1,234\n")
     with pytest.raises(InputError, match="row 302: 3 cells"):
         read_table(tmp_path / "t.csv", role="population")
+
+
+@pytest.mark.parametrize("last", ["04", "03", "00", "4", "4 ", "4a", "040", "", None])
+def test_ids_that_rise_are_coded_as_any_others(last):
+    ids = pd.Series(["01", "02", "03", last], dtype="string[pyarrow]")
+    quick, slow = (read_table(pd.DataFrame({"id": each}), role="regions") for each in (ids, ids.astype(object)))
+    for found, expected in zip(*(table.codes("id", allow_missing=True) for table in (quick, slow)), strict=True):
+        assert found.tolist() == expected.tolist()

@@ -124,6 +124,8 @@ def encode_text(column: pd.Series, *, fold_case: bool) -> tuple[Ints, pa.Array]:
     if isinstance(column.dtype, np.dtype) and column.dtype.kind == "i":
         codes, numbers = rank_codes(column.to_numpy(dtype=np.int64, copy=True))
         return codes, as_text(numbers)
+    if (text := _arrow_text(column)) is not None and are_rising_digits(text):
+        return np.arange(len(text)), _in_one_piece(text)
     codes, spelled = _spellings(column)
     text, merged = tidy(spelled), np.arange(len(spelled))
     keys = _folded(text) if fold_case else text
@@ -139,6 +141,19 @@ def encode_text(column: pd.Series, *, fold_case: bool) -> tuple[Ints, pa.Array]:
     rank = np.full(len(text), -1)
     rank[order] = np.arange(len(order))
     return np.append(rank[merged], -1).take(codes), text.take(order)
+
+
+def are_rising_digits(text: pa.Array | pa.ChunkedArray) -> bool:
+    """Whether ids are digits of one length that rise, as a census lists them: distinct, tidy and in natural order."""
+    start = text[:3].to_pylist()
+    if text.null_count or len(start) < 3 or not (start[0].isdecimal() and start[0] < start[1] < start[2]):
+        return False
+    lengths = pc.binary_length(text).to_numpy()
+    return bool(
+        (lengths == lengths[0]).all()
+        and pc.all(pc.less(text[:-1], text[1:])).as_py()
+        and pc.all(pc.ascii_is_decimal(text)).as_py()
+    )
 
 
 def _spellings(column: pd.Series) -> tuple[Ints, pa.Array]:

@@ -273,7 +273,8 @@ def _plain_frame(source: Any, role: str) -> pd.DataFrame:
             frame = pd.DataFrame(source if isinstance(source, Mapping | list | np.ndarray) else 0)
         except ValueError as error:
             raise InputError(f"The {role} must be a path or a frame, not this {type(source).__name__}.") from error
-    frame = frame.set_axis([spell(column) for column in frame.columns], axis=1)
+    if not all(isinstance(column, str) for column in frame.columns.tolist()):
+        frame = frame.set_axis([spell(column) for column in frame.columns], axis=1)
     if frame.columns.has_duplicates:
         raise InputError(f"The {role} frame repeats the column {listing(frame.columns[frame.columns.duplicated()])}.")
     levels = [level for level in frame.index.names if level is not None and level not in frame.columns]
