@@ -5,6 +5,7 @@ from inference_helpers import by_kind, infer
 
 import homophily as hp
 from homophily.inference import mode
+from homophily.inference.likelihood import possible_pairs
 
 
 def test_a_fit_recovers_the_truth(society, fit):
@@ -52,12 +53,18 @@ def test_a_seed_repeats_everything_on_any_number_of_threads(society, fit, monkey
     pd.testing.assert_frame_equal(hp.segregation(infer(society, placebos=1, draws=100)), hp.segregation(fit))
 
 
-def test_absent_pairs_are_unknown_not_zero(society, fit):
+def test_absent_pairs_are_unknown_not_zero(society):
     ends = society.sci[["user_loc", "fr_loc"]].apply(lambda ids: ids.str[1:].astype(int))
     gaps = (ends.sum(axis=1) % 3 == 0) & (ends["user_loc"] != ends["fr_loc"])
     partial = infer(society, sci=society.sci[~gaps])
     assert 0.1 < partial.best.diagnostics["imputed share of ties"] < 0.25
-    whole, found = by_kind(hp.segregation(fit)), by_kind(hp.segregation(partial))
+    absent = partial.observed.absent_pairs()
+    exposure = possible_pairs(partial.observed.users.sum(axis=1), *absent)
+    withheld = society.sci["scaled_sci"].to_numpy().reshape(60, 60)[absent]
+    assert partial.best.imputed @ exposure == pytest.approx(withheld @ exposure, rel=0.02)
+    # Without social structure, so that the noise of distances fitted on fewer pairs stays out of it.
+    whole, found = (infer(society, sci=sci, social=False) for sci in (society.sci, society.sci[~gaps]))
+    whole, found = by_kind(hp.segregation(whole)), by_kind(hp.segregation(found))
     assert found["geographical"] == pytest.approx(whole["geographical"], rel=0.03)
 
 

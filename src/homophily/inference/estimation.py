@@ -64,7 +64,7 @@ def estimate(
 
     unseen = ndtri((drawing.permutation(effort.draws) + 0.5) / effort.draws)
     values = posterior.draw(effort.draws, drawing)
-    draws = Draws(model.prior.names, point_estimate(model, posterior), values, unseen)
+    draws = Draws(model.prior.names, point_estimate(model, posterior.widened), values, unseen)
     imputed = _impute(observed, mode)
     # A model without social structure is measured as one whose distances are all 0.
     splitter = Splitter.of(observed, measured_settings(observed, settings), unit, imputed)
@@ -72,7 +72,7 @@ def estimate(
     ends = splitter.ends(measured.names, measured.estimate)
     ties = splitter.ties(measured, ends, [[name] for name in observed.variables], lambda _: advance(1 / effort.draws))
 
-    placebos, failed = refit_placebos(observed, settings, baseline, imputed, effort.placebos, placebo_rng, advance)
+    placebos, failed = refit_placebos(splitter, settings, baseline, effort.placebos, placebo_rng, advance)
     remaining = remaining_variance(model, posterior)
     deviations = {f"deviation of {term.name}": mode.spread.deviations[term.name] for term in model.terms if term.least}
     diagnostics = {**posterior.diagnostics, **deviations, "parameters": model.size, "placebos not converged": failed}

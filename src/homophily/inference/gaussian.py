@@ -15,6 +15,10 @@ class Gaussian:
     mean: Floats
     covariance: Floats
 
+    def widen(self, covariance: Floats) -> "Gaussian":
+        """This distribution, with more covariance."""
+        return Gaussian(self.names, self.mean, self.covariance + covariance)
+
     def replace(self, other: "Gaussian") -> "Gaussian":
         """This distribution, with the parameters that `other` also names taken from it, independent of the rest."""
         theirs = [row for row, name in enumerate(other.names) if name in self.names]

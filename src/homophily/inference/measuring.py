@@ -20,10 +20,8 @@ from homophily.support.feedback import Advance, unreported
 
 OWN_DISTANCE = 0.35
 """How far apart two friends of one region are taken to live, as a share of the distance of two random residents."""
-UNSEEN_SCALE, UNSEEN_POWER = (0.953, 0.055), (1.47, 0.15)
-"""Totals cannot show how people and ties are spread inside a region. For that, each draw scales the social distances,
-and raises to a power the effect of composition on the ties inside regions. These means and deviations match the errors
-on simulated societies."""
+UNSEEN_POWER, UNSEEN_SCALE = 1.3, 0.96
+"""The centre of what `Splitter.allowance` gives under the joint model."""
 
 
 @dataclass(frozen=True)
@@ -57,10 +55,22 @@ class Splitter:
         ]
         return replace(self, parts=tuple(replace(p, setting=s) for p, s in zip(self.parts, settings, strict=True)))
 
+    def allowance(self, unseen: float) -> tuple[float, float]:
+        """A power on the effect of composition on the ties inside regions, and a scale of the social distances.
+
+        Totals cannot show how people and ties are spread inside a region. These two stand for that, at a standard
+        normal `unseen`, with means and deviations that match the errors on simulated societies. The spread matters
+        most under the joint model, and in regions so small that log(1 + km) is far from log(km).
+        """
+        power, scale = (UNSEEN_POWER, UNSEEN_SCALE) if self.parts[0].form.joint else (1.0, 1.0)
+        km, ties = self.destinations.km[:, 0], self.destinations.ends[:, 0]
+        smallness = float(np.average(1 / (1 + km), weights=ties + 1e-9))
+        return power + (0.02 + 0.45 * smallness) * unseen, scale + 0.048 * unseen
+
     def ends(self, names: tuple[str, ...], parameters: Floats, unseen: float | None = None) -> list[Floats]:
         """Per factor, [3 kinds, regions, groups, groups]. `unseen` is a draw's, and None for the estimate."""
         own = [parameters[part.rows(names)] for part in self.parts]
-        allowed = [] if unseen is None else [mean + spread * unseen for mean, spread in (UNSEEN_POWER, UNSEEN_SCALE)]
+        allowed = self.allowance(unseen or 0.0)
         ends = split_ties(self.parts, own, self.destinations.with_own_distance(OWN_DISTANCE), *allowed)
         observed = self.destinations.ends.sum()
         if unseen is None and not all(abs(found[0].sum() - observed) <= 0.02 * observed for found in ends):

@@ -35,7 +35,7 @@ class Posterior:
     @property
     def widened(self) -> Gaussian:
         """The leading parameters, allowing for dependence."""
-        return Gaussian(self.leading.names, self.leading.mean, self.leading.covariance + self.excess)
+        return self.leading.widen(self.excess)
 
     def draw(self, count: int, rng: np.random.Generator) -> Floats:
         """[count, leading], allowing for dependence."""
@@ -46,10 +46,14 @@ class Posterior:
 
 def laplace(mode: Mode, rng: np.random.Generator) -> Posterior:
     """The Gaussian approximation at the mode."""
-    model = mode.model
-    leading = Gaussian(model.prior.names, mode.parameters[: model.leading], laplace_columns(mode)[: model.leading])
-    deviation = log_mean_deviation(mode, rng)
+    leading, deviation = leading_gaussian(mode), log_mean_deviation(mode, rng)
     return Posterior(leading, excess_covariance(mode), None, mode.log_mean, deviation, {"steps": mode.steps})
+
+
+def leading_gaussian(mode: Mode) -> Gaussian:
+    """The Laplace posterior of the leading parameters, under the model alone."""
+    model = mode.model
+    return Gaussian(model.prior.names, mode.parameters[: model.leading], laplace_columns(mode)[: model.leading])
 
 
 def log_mean_deviation(mode: Mode, rng: np.random.Generator) -> Floats:
@@ -81,20 +85,18 @@ def _distance_blocks(model: Model) -> list[_Distances]:
     return blocks
 
 
-def point_estimate(model: Model, posterior: Posterior) -> Floats:
-    """[leading]: the posterior mean, with each variable's distances shrunk as far as they are noise.
+def point_estimate(model: Model, known: Gaussian) -> Floats:
+    """[leading]: the mean of a posterior, with each variable's distances shrunk as far as they are in doubt.
 
-    `social` grows as the square of the distances, so their sampling noise alone makes it positive. Their mean square
-    is multiplied by 1 - (the noise's share of it)^2: a clear signal stays, and one no larger than its noise becomes 0.
+    `social` grows as the square of the distances, so their noise alone makes it positive. Their mean square is
+    multiplied by 1 - (variance / mean square)^2: a clear signal stays, and one within a deviation of 0 becomes 0.
     """
-    mean, covariance = posterior.leading.mean.copy(), posterior.leading.covariance
-    noise = np.diag(covariance - covariance @ np.linalg.solve(model.prior.covariance, covariance) + posterior.excess)
+    mean, variance = known.mean.copy(), np.diag(known.covariance)
     for block in _distance_blocks(model):
         if block.free:
-            share = max(float(block.weights @ noise[block.rows]), 0.0) / float(
-                block.weights @ mean[block.rows] ** 2 + 1e-30
-            )
-            mean[block.rows] *= np.sqrt(max(1 - share**2, 0))
+            square = float(block.weights @ mean[block.rows] ** 2)
+            doubt = max(float(block.weights @ variance[block.rows]), 0) / (square + 1e-30)
+            mean[block.rows] *= np.sqrt(max(1 - doubt**2, 0))
     return mean
 
 

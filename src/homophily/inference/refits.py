@@ -4,12 +4,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
+from homophily.inference.dependence import excess_covariance
 from homophily.inference.fitting import Baseline, fit_groups
 from homophily.inference.measuring import Splitter
 from homophily.inference.mode import ROUGH
-from homophily.inference.observed import Observed
 from homophily.inference.placebos import PLACEBOS
-from homophily.inference.posterior import laplace, point_estimate
+from homophily.inference.posterior import leading_gaussian, point_estimate
 from homophily.inference.result import Placebo
 from homophily.inference.runtime import LARGE_MATRIX
 from homophily.inference.settings import Settings
@@ -21,22 +21,18 @@ from homophily.support.feedback import Advance
 
 
 def refit_placebos(
-    observed: Observed,
-    settings: Settings,
-    baseline: Baseline,
-    imputed: Floats,
-    count: int,
-    rng: np.random.Generator,
-    advance: Advance,
+    real: Splitter, settings: Settings, baseline: Baseline, count: int, rng: np.random.Generator, advance: Advance
 ) -> tuple[dict[str, dict[str, Placebo]], int]:
     """`count` placebos of each type, by variable and type, and how many of them did not converge."""
+    observed = real.observed
 
     def refit(kind: str, stream: np.random.Generator) -> dict[str, tuple[Floats, Floats]] | None:
         fake = PLACEBOS[kind](observed, stream)
         try:
             mode = fit_groups(fake, settings, baseline, accuracy=ROUGH)
-            splitter = Splitter.of(fake, settings, baseline.unit, imputed)
-            ends = splitter.ends(mode.model.prior.names, point_estimate(mode.model, laplace(mode, stream)))
+            known = leading_gaussian(mode).widen(excess_covariance(mode))
+            splitter = Splitter(fake, mode.model.parts, real.destinations)
+            ends = splitter.ends(known.names, point_estimate(mode.model, known))
         except ConvergenceError:
             return None
         finally:

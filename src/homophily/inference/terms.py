@@ -74,15 +74,15 @@ def linear_terms(settings: Settings, geography: Geography, users: Floats, fitted
         terms += [
             Term("region intercepts", lambda pairs: both_ends(pairs, np.ones((1, 1)), regions), 0.3, 0.25),
         ]
-    if "spatial_terms" in guards or settings.family == "distance":
-        terms += [
-            Term("region slopes", lambda pairs: both_ends(pairs, farness(pairs)[:, None], regions), 0.1, 0.003),
-        ]
+    slopes = Term("region slopes", lambda pairs: both_ends(pairs, farness(pairs)[:, None], regions), 0.1, 0.003)
     if "spatial_terms" in guards:
-        if regions <= MOST_BENT:
-            terms.append(_bends(geography))
+        regional = [slopes, _bends(geography)] if regions <= MOST_BENT else [slopes]
         counts = sorted({min(regions // per_knot, most) for per_knot, most in SURFACES} - {0, 1, 2})
-        terms += [_field(geography.points[:regions], count, fitted) for count in counts]
+        blends = [_Blend.of(geography.points[:regions], count) for count in counts]
+        terms += regional + [blend.surface(fitted) for blend in blends]
+        terms += [blend.smooth(term) for blend in blends[-1:] for term in regional]
+    elif settings.family == "distance":
+        terms.append(slopes)
     return terms
 
 
@@ -150,29 +150,46 @@ def both_ends(pairs: Dyads, values: Floats, regions: int) -> csr_array:
 def _rows(values: Floats, columns: Ints, width: int) -> csr_array:
     """A sparse matrix from [rows, entries per row] values and their columns; repeats add up."""
     starts = np.arange(len(values) + 1) * values.shape[1]
-    matrix = csr_array((values.ravel(), columns.ravel(), starts), shape=(len(values), width))
+    matrix = csr_array((values.flatten(), columns.flatten(), starts), shape=(len(values), width))
     matrix.sum_duplicates()
     return matrix
 
 
-def _field(points: Floats, count: int, fitted: Dyads) -> Term:
-    """A smooth surface over pairs of places: each pair of knots has an effect, and regions blend their nearest knots.
+@dataclass(frozen=True)
+class _Blend:
+    """Each region as a blend of its nearest knots, for terms that are smooth in space.
 
-    Rivers, commuter belts and histories tie one area to another. Group shares are smooth in space too, so without
-    this term such ties read as homophily.
+    Rivers, commuter belts and histories tie one area to another, or keep its ties at home. Group shares are smooth in
+    space too, so without these terms such ties read as homophily.
     """
-    cluster = spread_out(points, count)
-    knots = np.array([points[cluster == knot].mean(axis=0) for knot in range(count)])
-    km, nearest = KDTree(knots).query(points, k=min(NEAREST_KNOTS + 1, count))
-    # A knot's weight reaches 0 where another takes its place, which keeps the surface continuous.
-    weight = (1 - (km[:, :-1] / (km[:, -1:] + 1e-9)) ** 2) ** 2 + 1e-9
-    weight, nearest = weight / weight.sum(axis=1, keepdims=True), nearest[:, :-1]
 
-    def all_columns(pairs: Dyads) -> csr_array:
-        one, other = nearest[pairs.first][:, :, None], nearest[pairs.second][:, None, :]
-        column = np.minimum(one, other) * count + np.maximum(one, other)
-        values = weight[pairs.first][:, :, None] * weight[pairs.second][:, None, :]
-        return _rows(values.reshape(len(pairs.x), -1), column.reshape(len(pairs.x), -1), count * count)
+    knots: int
+    nearest: Ints
+    """[regions, NEAREST_KNOTS]"""
+    weight: Floats
 
-    used = np.unique(all_columns(fitted).indices)
-    return Term(f"surface of {count} knots", lambda pairs: all_columns(pairs)[:, used], 0.2, 0.003)
+    @classmethod
+    def of(cls, points: Floats, count: int) -> "_Blend":
+        cluster = spread_out(points, count)
+        knots = np.array([points[cluster == knot].mean(axis=0) for knot in range(count)])
+        km, nearest = KDTree(knots).query(points, k=min(NEAREST_KNOTS + 1, count))
+        # A knot's weight reaches 0 where another takes its place, which keeps the blend continuous.
+        weight = (1 - (km[:, :-1] / (km[:, -1:] + 1e-9)) ** 2) ** 2 + 1e-9
+        return cls(count, nearest[:, :-1], weight / weight.sum(axis=1, keepdims=True))
+
+    def smooth(self, regional: Term) -> Term:
+        """The part of a term with a coefficient per region that whole areas share."""
+        blend = _rows(self.weight, self.nearest, self.knots)
+        return Term(f"smooth {regional.name}", lambda pairs: regional.columns(pairs) @ blend, 0.3, 0.3)
+
+    def surface(self, fitted: Dyads) -> Term:
+        """A surface over pairs of places, with an effect for each pair of knots."""
+
+        def all_columns(pairs: Dyads) -> csr_array:
+            one, other = self.nearest[pairs.first][:, :, None], self.nearest[pairs.second][:, None, :]
+            column = np.minimum(one, other) * self.knots + np.maximum(one, other)
+            values = self.weight[pairs.first][:, :, None] * self.weight[pairs.second][:, None, :]
+            return _rows(values.reshape(len(pairs.x), -1), column.reshape(len(pairs.x), -1), self.knots**2)
+
+        used = np.unique(all_columns(fitted).indices)
+        return Term(f"surface of {self.knots} knots", lambda pairs: all_columns(pairs)[:, used], 0.2, 0.003)

@@ -13,7 +13,7 @@ from homophily.inference.measuring import Splitter
 from homophily.inference.model import GLOBAL, assemble
 from homophily.inference.observed import Observed
 from homophily.inference.pipeline import check_coordinates, fit_and_stack
-from homophily.inference.posterior import Posterior, laplace, point_estimate, remaining_variance
+from homophily.inference.posterior import laplace, point_estimate, remaining_variance
 from homophily.inference.result import Draws, Placebo, Result
 from homophily.inference.runtime import fitting
 from homophily.inference.settings import Settings
@@ -159,13 +159,13 @@ def _discounted(observed: Observed, result: Result, borrowed: Borrowed, whole: F
         gain, covariance = borrowed.discount
         mean = prior.mean + gain @ (posterior.mean[rows] - prior.mean)
         posterior = posterior.replace(Gaussian(prior.names, mean, covariance))
-    # The error of the pooled mean is noise in this unit's estimate too.
-    shared = np.zeros_like(posterior.covariance)
-    shared[np.ix_(rows, rows)] = borrowed.shared.T @ borrowed.shared / len(borrowed.shared)
     # A distance matters as much as its groups do in the whole, where it will be measured.
     evened = replace(observed, users=np.multiply.outer(observed.margin(observed.users, ())[:, 0], whole / whole.sum()))
     model = assemble(evened, result.settings, prepare(observed, result.settings), (prior,))
-    estimate = point_estimate(model, Posterior(posterior, shared, None, np.zeros(0), np.zeros(0), {}))
+    # That units differ is no doubt about their distances. Only this unit's noise counts, and the pooled mean's error.
+    noise = posterior.covariance - posterior.covariance @ np.linalg.solve(model.prior.covariance, posterior.covariance)
+    noise[np.ix_(rows, rows)] += borrowed.shared.T @ borrowed.shared / len(borrowed.shared)
+    estimate = point_estimate(model, replace(posterior, covariance=noise))
     return replace(result, posterior=posterior, draws=replace(result.draws, estimate=estimate))
 
 
