@@ -27,9 +27,25 @@ def simulate(seed=0):
     return hp.simulate(regions, groups=GROUPS, homophily=HOMOPHILY, rng=seed)
 
 
+def arguments(society, folder):
+    """Save the three inputs, and give the arguments of `homophily infer` for them."""
+    options = [f"--group={variable}" for variable in GROUPS]
+    for table in ("sci", "population", "regions"):
+        getattr(society, table).to_parquet(folder / f"{table}.parquet")
+        options.append(f"--{table}={folder / table}.parquet")
+    return [*options, "--destinations", DESTINATIONS, "--placebos", 0]
+
+
 def against_truth(row):
     estimate, truth = row["segregation"], row["segregation_true"]
     return f"{estimate:.3f} ({row['low']:.3f} to {row['high']:.3f}) against {truth:.3f}: {estimate / truth - 1:+.0%}"
+
+
+def errors(factors, folder, truth):
+    found = pd.read_csv(folder / "segregation.csv")
+    found = found.merge(truth, on=["variable", "kind", "divergence"], suffixes=("", "_true"))
+    cells = found.query("kind != 'residential'").set_index(["variable", "kind"]).apply(against_truth, axis=1)
+    return [{"Factors": factors, "Variable": v, **{f"`{k}`": c for k, c in cells[v].items()}} for v in GROUPS]
 
 
 def main():
@@ -37,18 +53,14 @@ def main():
 
     society = simulate()
     with tempfile.TemporaryDirectory() as name:
-        folder, options = Path(name), [f"--group={variable}" for variable in GROUPS]
-        for table in ("sci", "population", "regions"):
-            getattr(society, table).to_parquet(folder / table)
-            options.append(f"--{table}={(folder / table).rename(folder / f'{table}.parquet')}")
-        options += ["--factors", FACTORS, "--destinations", DESTINATIONS, "--placebos", 0, "--seed", 0, "--out", folder]
-        seconds, gigabytes = run_process([*COMMAND, "infer", *options], {**os.environ, "XDG_CACHE_HOME": name})
-        fit, found = hp.load(folder), pd.read_csv(folder / "segregation.csv")
+        folder = Path(name)
+        command = [*COMMAND, "infer", *arguments(society, folder), "--seed", 0, "--out", folder, "--factors"]
+        run_process([*command, ",".join(GROUPS)])
+        rows = errors("Six", folder, society.truth)
+        seconds, gigabytes = run_process([*command, FACTORS], {**os.environ, "XDG_CACHE_HOME": name})
+        publish("trust.md", "california", rows + errors("Three", folder, society.truth))
+        fit = hp.load(folder)
 
-    found = found.merge(society.truth, on=["variable", "kind", "divergence"], suffixes=("", "_true"))
-    found = found.query("kind != 'residential'").set_index(["variable", "kind"])
-    cells = found.apply(against_truth, axis=1)
-    publish("trust.md", "california", [{"Variable": v, **{f"`{k}`": c for k, c in cells[v].items()}} for v in GROUPS])
     step = seconds_per_step(fit, timed=3)
     sizes = f"{len(fit.best.pairs.km):,} pairs fitted, {len(fit.observed.sci):,} measured"
     job = f"`homophily infer`, first run, with its report: {len(fit.regions):,} ZCTAs, 2,880 groups, {sizes}"

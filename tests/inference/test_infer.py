@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,7 +7,10 @@ from inference_helpers import by_kind, infer
 
 import homophily as hp
 from homophily.inference import mode
+from homophily.inference.dependence import excess_covariance
+from homophily.inference.fitting import continue_from, fit_geography, fit_groups
 from homophily.inference.likelihood import possible_pairs
+from homophily.inference.options import Options, choose_settings
 
 
 def test_a_fit_recovers_the_truth(society, fit):
@@ -154,3 +159,14 @@ def test_new_mexico_gives_numbers_once_its_gap_is_accepted(shared):
     found = by_kind(hp.segregation(real(shared, "NM", max_unmatched=0.2)))
     assert found.between(0, 1).all()
     assert found["geographical"] < found["residential"]
+
+
+def test_the_higher_of_two_modes_is_kept_and_the_other_widens_the_interval(shared):
+    observed = real(shared, "NY", social=False).observed
+    [settings] = choose_settings(observed, Options())
+    baseline = fit_geography(observed, settings)
+    best = fit_groups(observed, settings, baseline)
+    nearest = continue_from(baseline.mode, best.model)
+    assert best.height > nearest.height + 1
+    away = (nearest.parameters - best.parameters)[: best.model.leading]
+    assert away @ excess_covariance(best) @ away > 1.1 * away @ excess_covariance(replace(best, rival=None)) @ away

@@ -9,6 +9,7 @@ import homophily as hp
 from homophily.inference.distances import Factor, Variable
 from homophily.inference.likelihood import possible_pairs
 from homophily.inference.measuring import Splitter
+from homophily.inference.result import Draws
 from homophily.inference.splitting import Destinations, split_ties
 from homophily.inference.ties import INFERRED, sum_out
 from homophily.measures.counterfactuals import from_ends
@@ -141,3 +142,22 @@ def test_a_users_double_precision_setting_changes_nothing(model):
         tangent = model.tangent(parameters_of(model))
         assert np.isfinite(tangent.gradient(np.ones(len(single)))).all()
     assert tangent.log_mean == pytest.approx(single, abs=1e-4)
+
+
+@pytest.mark.parametrize("distances", [[0.45, 0.45, 0.45], DISTANCES])
+def test_a_linear_term_spans_what_anchoring_leaves_out(observed, model, distances):
+    left_out = preference(model_of(evened(observed), guards=False), distances)
+    [term] = [term for term in model.terms if term.name == "even preference"]
+    columns = np.column_stack([term.columns(model.dyads), np.ones(len(left_out))])
+    assert (left_out - columns @ np.linalg.lstsq(columns, left_out)[0]).var() < 0.25 * left_out.var()
+
+
+def test_a_draw_too_extreme_to_measure_still_keeps_the_observed_ties(observed, model):
+    splitter = Splitter.of(observed, model.settings, model.unit, np.zeros(0))
+    names, estimate, extreme = model.prior.names, parameters_of(model)[:7], parameters_of(model, [-9, 4, 4])[:7]
+    with pytest.raises(hp.ConvergenceError):
+        splitter.ends(names, extreme)
+    ends = splitter.ends(names, estimate)
+    [ties] = splitter.ties(Draws(names, estimate, extreme[None], np.zeros(1)), ends, [["group"]])
+    assert ties.draws(0).sum() == pytest.approx(ends[0][0].sum(), rel=0.05)
+    assert np.trace(ties.draws(0)[0].sum(axis=0)) < np.trace(ends[0][0].sum(axis=0)) / 2

@@ -1,7 +1,8 @@
-"""Widens the posterior for dependence among pairs that the model's own terms leave over."""
+"""Widens the posterior for dependence among pairs that the model's own terms leave over, and for a second mode."""
 
 import numpy as np
 from scipy.linalg import cho_solve, eigh
+from scipy.special import expit
 
 from homophily.inference.geography import spread_out
 from homophily.inference.mode import Mode
@@ -17,6 +18,20 @@ def laplace_columns(mode: Mode) -> Floats:
 
 
 def excess_covariance(mode: Mode) -> Floats:
+    """[leading, leading]: what the Laplace covariance lacks.
+
+    A rival mode adds its squared distance, times its chance. Dependence tempers the gap in height between the two.
+    """
+    columns = laplace_columns(mode)
+    covariance, excess = columns[: mode.model.leading], _sandwich_excess(mode, columns)
+    if mode.rival is None:
+        return excess
+    away, gap = mode.rival
+    narrow, wide = (away @ np.linalg.solve(matrix, away) + 1e-12 for matrix in (covariance, covariance + excess))
+    return excess + expit(-gap * wide / narrow) * np.outer(away, away)
+
+
+def _sandwich_excess(mode: Mode, columns: Floats) -> Floats:
     """[leading, leading]: what a dyadic cluster-robust sandwich finds beyond the model's own covariance.
 
     Regions are grouped into compact clusters, and two pairs may be dependent in any way if they touch a common
@@ -24,7 +39,6 @@ def excess_covariance(mode: Mode) -> Floats:
     """
     model = mode.model
     counts, geography, shape = model.unit.counts, model.unit.geography, mode.spread.shape(model)
-    columns = laplace_columns(mode)
     sensitivity = mode.move(columns)
     influence = sensitivity * counts.derivatives(mode.log_mean, shape)[0][:, None]
     # The scores sum to the prior's pull, not to 0. That is no noise, so each pair gives up its share of it.

@@ -11,10 +11,12 @@ from homophily.inference.likelihood import possible_pairs
 from homophily.inference.mode import FINE, ROUGH, Accuracy, Mode, find_mode
 from homophily.inference.model import GLOBAL, HELD, Model, assemble
 from homophily.inference.observed import Observed
+from homophily.inference.posterior import leading_gaussian, loose_rows
 from homophily.inference.settings import Settings
 from homophily.inference.spread import Spread
 from homophily.inference.unit import Unit, prepare
 from homophily.support.arrays import Floats
+from homophily.support.errors import ConvergenceError
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,28 @@ def fit_groups(
 ) -> Mode:
     """Fit the full model. `pooled` is a prior for social parameters, from other units."""
     known = baseline.known if pooled is None else (*baseline.known, pooled)
-    return continue_from(baseline.mode, assemble(observed, settings, baseline.unit, known), accuracy)
+    mode = continue_from(baseline.mode, assemble(observed, settings, baseline.unit, known), accuracy)
+    return climb_again(mode) if accuracy is FINE and settings.family == "joint" else mode
+
+
+def climb_again(mode: Mode) -> Mode:
+    """Climb once more, from strong homophily, and keep the higher mode with the other as its rival.
+
+    A social distance moves opportunities past one town after another. So where distances are loosely known, the joint
+    model's posterior can have several modes, and a climb from no preference stops at the nearest.
+    """
+    model, rows = mode.model, loose_rows(mode.model, leading_gaussian(mode))
+    if not rows:
+        return mode
+    start = mode.parameters.copy()
+    start[rows] = (model.prior.mean + 2 * np.sqrt(np.diag(model.prior.covariance)))[rows]
+    try:
+        other = find_mode(model, start, mode.spread, accuracy=replace(FINE, variances=None))
+    except ConvergenceError:
+        return mode
+    best, rival = (other, mode) if other.height > mode.height else (mode, other)
+    away = (rival.parameters - best.parameters)[: model.leading]
+    return replace(best, steps=mode.steps + other.steps, rival=(away, best.height - rival.height))
 
 
 def continue_from(earlier: Mode, model: Model, accuracy: Accuracy = FINE) -> Mode:

@@ -1,6 +1,7 @@
 """Measures a fitted model on all pairs of a unit, each held to its observed friendships (geo paper 4.5)."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import jax.numpy as jnp
@@ -67,18 +68,25 @@ class Splitter:
         smallness = float(np.average(1 / (1 + km), weights=ties + 1e-9))
         return power + (0.02 + 0.45 * smallness) * unseen, scale + 0.048 * unseen
 
-    def ends(self, names: tuple[str, ...], parameters: Floats, unseen: float | None = None) -> list[Floats]:
-        """Per factor, [3 kinds, regions, groups, groups]. `unseen` is a draw's, and None for the estimate."""
+    def ends(self, names: tuple[str, ...], parameters: Floats, unseen: float = 0.0) -> list[Floats]:
+        """Per factor, [3 kinds, regions, groups, groups]. `unseen` is a draw's, and 0 for the estimate."""
         own = [parameters[part.rows(names)] for part in self.parts]
-        allowed = self.allowance(unseen or 0.0)
-        ends = split_ties(self.parts, own, self.destinations.with_own_distance(OWN_DISTANCE), *allowed)
+        ends = split_ties(self.parts, own, self.destinations.with_own_distance(OWN_DISTANCE), *self.allowance(unseen))
         observed = self.destinations.ends.sum()
-        if unseen is None and not all(abs(found[0].sum() - observed) <= 0.02 * observed for found in ends):
+        if not all(abs(found[0].sum() - observed) <= 0.02 * observed and np.isfinite(found).all() for found in ends):
             raise ConvergenceError(
                 "The fit did not converge on usable social distances: they are so extreme that the ties between groups "
                 "do not add up to the observed ones. Try priors='homophilous', or a smaller `prior_deviation`."
             )
         return ends
+
+    def _drawn(self, draws: Draws, row: int) -> list[Floats]:
+        """One draw's ends. The rare draw that is too extreme to measure moves toward the estimate until it can be."""
+        for share in 0.8 ** np.arange(10):
+            with suppress(ConvergenceError):
+                parameters = draws.estimate + share * (draws.values[row] - draws.estimate)
+                return self.ends(draws.names, parameters, share * draws.unseen[row])
+        return self.ends(draws.names, draws.estimate)
 
     def pick(self, ends: Sequence[Floats], variables: Sequence[str]) -> Floats:
         """The ends of some variables that share a factor."""
@@ -97,8 +105,8 @@ class Splitter:
         reference = sample.ends(draws.names, draws.estimate)
         references = [self.pick(reference, variables) for variables in wanted]
         steps = [np.empty((len(draws.values), *found.shape), np.int16) for found in references]
-        for row, (parameters, unseen) in enumerate(zip(draws.values, draws.unseen, strict=True)):
-            drawn = sample.ends(draws.names, parameters, unseen)
+        for row in range(len(draws.values)):
+            drawn = sample._drawn(draws, row)
             for result, variables, found in zip(steps, wanted, references, strict=True):
                 result[row] = log_steps(self.pick(drawn, variables), found)
             advance(1)

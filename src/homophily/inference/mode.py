@@ -31,8 +31,8 @@ class Accuracy:
 
     step: float
     """The squared length of the remaining step, in posterior deviations, per leading parameter."""
-    variances: float
-    """Variances are held once a round changes no deviation by more than this share."""
+    variances: float | None
+    """Variances are held once a round changes no deviation by more than this share, or from the start."""
 
 
 FINE = Accuracy(0.005, 0.03)
@@ -54,6 +54,10 @@ class Mode:
     root: Floats
     """The lower Cholesky factor of the posterior precision."""
     steps: int
+    height: float
+    """The log posterior, up to a constant that depends on the variances."""
+    rival: tuple[Floats, float] | None = None
+    """Where another climb ended, as a change of the leading parameters, and how much lower that is."""
 
     def move(self, change: Floats) -> Floats:
         """[pairs, ...]: the first-order change in the log mean for changes [parameters, ...]."""
@@ -93,11 +97,11 @@ class _Climb:
 
     def advance(self, at: Tangent, step: Floats, slope: float) -> Tangent | None:
         """Go along `step` as far as still gains, or return None if no distance does."""
-        before = self._heights(at)
+        before = self.heights(at)
         size = min(1.0, 0.7 / max(np.abs(step[1 : self.model.leading]).max(), 1e-9))
         for _ in range(8):
             trial = self.model.tangent(at.parameters + size * step)
-            gain = float(np.nan_to_num((self._heights(trial) - before).sum(), nan=-np.inf))
+            gain = float(np.nan_to_num((self.heights(trial) - before).sum(), nan=-np.inf))
             if gain > 0.05 * size * slope - RESOLUTION:
                 return trial
             # To the top of the parabola through what is known of this line.
@@ -123,7 +127,8 @@ class _Climb:
             at, gradient = trial, later
         return at, remaining, taken
 
-    def _heights(self, at: Tangent) -> Floats:
+    def heights(self, at: Tangent) -> Floats:
+        """The terms of the log posterior."""
         densities = self.weight * self.model.unit.counts.log_density(at.log_mean, self.shape)
         return np.append(densities, -self.prior.penalty(at.parameters))
 
@@ -138,7 +143,7 @@ def find_mode(
     """
     weight = np.ones(len(model.dyads.x)) if used is None else used.astype(float)
     history: deque[tuple[Floats, Floats]] = deque(maxlen=24)
-    at, learning, remaining, steps = model.tangent(start), True, np.inf, 0
+    at, learning, remaining, steps = model.tangent(start), accuracy.variances is not None, np.inf, 0
     dense, taken_at, root = at.dense(), start, None
     tolerance = min(accuracy.step * model.leading, 1.0)
     for number in range(MOST_ROUNDS):
@@ -152,10 +157,11 @@ def find_mode(
         if root is None or model.settings.latent:
             root = _precision_root(dense, at.sparse, curvature, climb.prior)
         if arrived:
-            return Mode(model, spread, at.parameters, at.log_mean, dense, at.sparse, root, steps)
+            height = float(climb.heights(at).sum())
+            return Mode(model, spread, at.parameters, at.log_mean, dense, at.sparse, root, steps, height)
         at, remaining, taken = climb.run(at, root, max(3.0, model.size / 300) if learning else tolerance)
         steps += taken
-        if learning:
+        if learning and accuracy.variances is not None:
             learned, change = learn_spread(model, spread, at.parameters, at.log_mean, root, weight, curvature)
             learning = (change > accuracy.variances or remaining > 30) and number < MOST_ROUNDS // 2
             if learning:

@@ -14,6 +14,7 @@ from homophily.support.arrays import Floats, Ints
 
 UNINFORMED = 0.9
 """A variable is unidentified if its distances keep more than this share of their prior variance."""
+TIGHT = 0.1
 PREDICTIVE_DRAWS = 200
 
 
@@ -24,7 +25,7 @@ class Posterior:
     leading: Gaussian
     """Under the model alone."""
     excess: Floats
-    """[leading, leading]: the covariance that dependence among pairs adds."""
+    """[leading, leading]: the covariance that dependence among pairs and a second mode add."""
     samples: Floats | None
     """[draws, leading]: under the model alone, where the method samples."""
     log_mean: Floats
@@ -98,6 +99,13 @@ def point_estimate(model: Model, known: Gaussian) -> Floats:
             doubt = max(float(block.weights @ variance[block.rows]), 0) / (square + 1e-30)
             mean[block.rows] *= np.sqrt(max(1 - doubt**2, 0))
     return mean
+
+
+def loose_rows(model: Model, known: Gaussian) -> list[int]:
+    """The distance parameters of the variables whose typical distance is known to less than `TIGHT`."""
+    variance = np.diag(known.covariance)
+    loose = [b for b in _distance_blocks(model) if b.weights @ variance[b.rows] > TIGHT**2 * b.weights.sum()]
+    return [int(row) for block in loose for row in block.rows]
 
 
 def remaining_variance(model: Model, posterior: Posterior) -> dict[str, float]:
