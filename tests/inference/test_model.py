@@ -154,7 +154,7 @@ def test_a_linear_term_spans_what_anchoring_leaves_out(observed, model, distance
 
 def test_a_draw_too_extreme_to_measure_still_keeps_the_observed_ties(observed, model):
     splitter = Splitter.of(observed, model.settings, model.unit, np.zeros(0))
-    names, estimate, extreme = model.prior.names, parameters_of(model)[:7], parameters_of(model, [-9, 4, 4])[:7]
+    names, estimate, extreme = model.prior.names, parameters_of(model)[:7], parameters_of(model, [-3, 4, -4])[:7]
     with pytest.raises(hp.ConvergenceError):
         splitter.ends(names, extreme)
     ends = splitter.ends(names, estimate)

@@ -18,6 +18,8 @@ LARGE_MATRIX = 2500
 @contextmanager
 def fitting() -> Iterator[None]:
     """Run a fit. Idle BLAS threads spin, and would take the cores from JAX between the many small products."""
+    # JAX would take most of a GPU's memory at once, and leave none for a study's other workers.
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     _keep_compiled_code()
     with _pools().limit(limits=1, user_api="blas"):
         yield
