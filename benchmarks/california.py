@@ -18,13 +18,16 @@ FACTORS = "urban+gender,race+age,education+income"
 DESTINATIONS = 57
 
 
-def simulate(seed=0):
+def zctas(state):
+    """A state's ZCTAs with their people. The few empty ones get a hamlet, so that all take part."""
     people = pd.read_csv(SHARED / "census/zcta/race_acs2016_20.csv.gz", dtype={"zcta": str})
     regions = pd.read_csv(SHARED / "census/zcta/regions_2010.csv.gz", dtype={"zcta": str})
-    regions = regions.merge(people.query("state == 'CA'")[["zcta", "total"]])
-    # A few ZCTAs are empty. They get a hamlet, so that all 1,763 take part.
-    regions = regions.assign(count=regions["total"].clip(lower=100)).drop(columns="total")
-    return hp.simulate(regions, groups=GROUPS, homophily=HOMOPHILY, rng=seed)
+    regions = regions.merge(people.loc[people["state"] == state, ["zcta", "total"]])
+    return regions.assign(count=regions["total"].clip(lower=100)).drop(columns="total")
+
+
+def simulate(seed=0):
+    return hp.simulate(zctas("CA"), groups=GROUPS, homophily=HOMOPHILY, factors=FACTORS, rng=seed)
 
 
 def arguments(society, folder):
@@ -58,7 +61,7 @@ def main():
         run_process([*command, ",".join(GROUPS)])
         rows = errors("Six", folder, society.truth)
         seconds, gigabytes = run_process([*command, FACTORS], {**os.environ, "XDG_CACHE_HOME": name})
-        publish("trust.md", "california", rows + errors("Three", folder, society.truth))
+        publish("trust.md", "california", errors("Three", folder, society.truth) + rows)
         fit = hp.load(folder)
 
     step = seconds_per_step(fit, timed=3)

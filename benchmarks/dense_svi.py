@@ -13,6 +13,7 @@ from numpyro import distributions
 from numpyro.infer import SVI, Trace_ELBO, init_to_median
 from numpyro.infer.autoguide import AutoNormal
 
+from homophily.inference.grid import POINTS
 from homophily.inference.likelihood import possible_pairs
 from homophily.inference.model import assemble
 from homophily.inference.preference import tabulate
@@ -36,10 +37,13 @@ def seconds_per_step(fit, timed):
             own = numpyro.sample(f"distances {number}", distributions.Normal(0, 0.5), sample_shape=(len(part.names),))
             tables = tabulate(part.form, jnp.concatenate([jnp.array([decay, 5.7, 0]), own]), setting)
             grid, groups = setting.grid, jnp.arange(len(setting.average))
-            reach, marginal = tables.reach.reshape(setting.rings.shape), tables.marginal.reshape(-1, len(grid))
+            reach, marginal = tables.reach.reshape(setting.rings.shape), tables.marginal.reshape(-1, POINTS)
 
             def lookup(table, region, t, *group, grid=grid):
-                position = jnp.clip((t - grid[0]) / (grid[1] - grid[0]), 0, len(grid) - 1.001)
+                # As if the points were even, which spares the peer the cost of finding a position.
+                position = jnp.clip(
+                    (t - grid.points[0]) / (grid.points[-1] - grid.points[0]) * (POINTS - 1), 0, POINTS - 1.001
+                )
                 row, fraction = position.astype(int), position % 1
                 return (1 - fraction) * table[region, row, *group] + fraction * table[region, row + 1, *group]
 

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from california import zctas
 from harness import SHARED, publish
 
 import homophily as hp
@@ -25,6 +26,8 @@ COUNTIES = SHARED / "census/counties"
 KINDS = ("total", "social", "geographical")
 FAMILIES = ("distance", "hybrid", "joint")
 THREE = {"race": 3, "sex": 2, "degree": 2}
+TWO = {"race": 3, "degree": 2}
+ZCTA_STATES = ("ID", "MS", "NH", "NM", "NV", "SC", "UT", "VT")
 TEN_STATES = ("GA", "IA", "IN", "KS", "KY", "MI", "MN", "NC", "OK", "VA")
 
 
@@ -41,8 +44,8 @@ def beside_truth(societies, **options):
     return pd.concat(frames).assign(error=lambda rows: rows["segregation"] - rows["truth"])
 
 
-def varied(seeds, **options):
-    """Societies of 300 regions that differ in homophily, clustering and the number of settlements."""
+def varied(seeds, regions=300, **options):
+    """Societies that differ in homophily, clustering and the number of settlements."""
     for seed in seeds:
         rng = np.random.default_rng(seed)
         drawn = {
@@ -50,7 +53,7 @@ def varied(seeds, **options):
             "clustering": rng.uniform(0.6, 1),
             "settlements": int(rng.integers(3, 9)),
         }
-        yield hp.simulate(300, **{**drawn, **options}, rng=rng)
+        yield hp.simulate(regions, **{**drawn, **options}, rng=rng)
 
 
 def accuracy(title, found):
@@ -71,15 +74,17 @@ def accuracy(title, found):
 
 def recovery():
     rows = list(accuracy("40, one variable", beside_truth(varied(range(140, 180)), draws=100)))
-    rows += accuracy("4, three variables", beside_truth(varied(range(200, 204), groups=THREE), draws=100))
+    rows += accuracy("16, three variables", beside_truth(varied(range(200, 216), groups=THREE), draws=100))
+    real = (next(varied([seed], zctas(state), groups=TWO)) for seed, state in enumerate(ZCTA_STATES, 250))
+    rows += accuracy("8 states' ZCTAs, two variables", beside_truth(real, draws=100))
     publish(PAGE, "recovery", rows)
 
 
 def no_homophily():
     rows = []
     for title, seeds, groups in (
-        ("6, one variable", range(300, 306), None),
-        ("1, three variables", range(310, 311), THREE),
+        ("8, one variable", range(300, 308), None),
+        ("4, three variables", range(310, 314), THREE),
     ):
         social = beside_truth(varied(seeds, homophily=0, groups=groups), draws=20).query("kind == 'social'")[
             "segregation"
@@ -131,7 +136,7 @@ def placebos():
     rows = []
     cases = {
         "race, 7 groups": (lambda state: observe(read_geosocial(*state_files(state), group="race")), 3),
-        "race x sex x degree": (three_variables, 1),
+        "race x sex x degree": (three_variables, 3),
     }
     for title, (read, count) in cases.items():
         found = [placebo_values(read(state), count) for state in TEN_STATES]
@@ -146,6 +151,7 @@ def placebos():
                     "Placebo": kind,
                     "Values": len(values),
                     **{k: f"{v:.4f}" for k, v in numbers.items()},
+                    "Above 0.05": int((values > 0.05).sum()),
                 }
             )
     publish(PAGE, "placebos", rows)

@@ -62,13 +62,13 @@ def test_joint_reduces_to_hybrid_with_equal_compositions_and_power_law_counts(ob
     joint, hybrid = (model_of(evened(observed), model=family, guards=False) for family in ("joint", "hybrid"))
     setting, shares = joint.parts[0].setting, np.array([0.5, 0.3, 0.2])
     # Cumulative counts grow as exp(2 x), and are so large that the offset plays no part.
-    rings = 1e6 * np.exp(2 * np.asarray(setting.grid))[None, :, None] * shares * np.ones((64, 1, 1))
+    rings = 1e6 * np.exp(2 * np.asarray(setting.grid.points))[None, :, None] * shares * np.ones((64, 1, 1))
     joint = replace(joint, parts=(replace(joint.parts[0], setting=setting._replace(rings=np.float32(rings))),))
     # Then R_joint / R_marginal = exp(2 delta_ab) sqrt(z_a z_b), so Theta gains a term for each group.
     delta, decay = joint.parts[0].form.factor.distances(np.array(DISTANCES))[0], joint.prior.mean[1]
     log_z = np.log(np.exp(-2 * delta) @ shares)
     theta = decay * (2 * delta + (log_z[:, None] + log_z) / 2)
-    interpolation_error = 2 * (decay * np.diff(setting.grid)[0]) ** 2 / 8
+    interpolation_error = 2 * (decay * np.diff(setting.grid.points)[-1]) ** 2 / 8
     assert preference(joint) == pytest.approx(np.log(shares @ np.exp(-theta) @ shares), abs=interpolation_error)
     assert preference(hybrid) == pytest.approx(np.log(shares @ np.exp(-2 * decay * delta) @ shares), abs=1e-4)
     splitter = Splitter.of(observed, joint.settings, joint.unit, np.zeros(0))

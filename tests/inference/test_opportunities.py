@@ -55,12 +55,12 @@ def test_joint_opportunities_match_a_count_over_individuals(observed):
     part, geography, rng = model.parts[0], model.unit.geography, np.random.default_rng(0)
     parameters = np.float32([2, -20, 0, 0.3, 0.8, 0.5])  # With c1 = 2 and no offset, the table holds 1 / G.
     table = 1 / np.asarray(tabulate(part.form, parameters, part.setting).reach).reshape(part.setting.rings.shape)
-    delta, grid = part.form.factor.distances(parameters[3:])[0], model.unit.rings.grid
+    delta, grid = part.form.factor.distances(parameters[3:])[0], model.unit.rings.grid.points
     sample = 400_000
     cells = rng.choice(observed.people.size, sample, p=observed.people.ravel() / observed.people.sum())
     region, group = np.divmod(cells, 3)
     others, points = scatter(geography, region, rng), np.flatnonzero((grid > 2.7) & (grid < 6))
-    soft_edge = BLUR * (grid[1] - grid[0]) * rng.uniform(-0.5, 0.5, (3, sample)).sum(axis=0)
+    soft_edge = BLUR * (grid[-1] - grid[-2]) * rng.uniform(-0.5, 0.5, (3, sample)).sum(axis=0)
     for home in (0, 27, 44):
         x = np.log1p(np.linalg.norm(others - scatter(geography, np.full(sample, home), rng), axis=1))
         for ego in range(3):
@@ -75,6 +75,18 @@ def test_joint_opportunities_match_a_count_over_individuals(observed):
             assert np.median(np.abs(table[home, points, ego] / soft - 1)) < 0.03
             # A soft edge itself adds to a count that grows like an area, by about twice its variance.
             assert np.median(np.abs(table[home, points, ego] / sharp - 1)) < 0.03 + 2 * soft_edge.var()
+
+
+def test_the_table_resolves_the_inside_of_small_regions_in_a_wide_unit(observed):
+    model = model_of(replace(observed, area_km2=np.full(60, np.pi)), fuzzy=False)
+    part, geography, rng = model.parts[0], model.unit.geography, np.random.default_rng(0)
+    table = 1 / np.asarray(tabulate(part.form, np.float32([2, -20, 0, 0, 0, 0]), part.setting).marginal)
+    home, grid = np.zeros(100_000, int), model.unit.rings.grid.points
+    x = np.log1p(np.linalg.norm(scatter(geography, home, rng) - scatter(geography, home, rng), axis=1))
+    points = np.flatnonzero((grid > 0.35) & (grid < 1.2))
+    assert len(points) >= 7
+    counted = observed.people[0].sum() * (x[:, None] <= grid[points]).mean(axis=0)
+    assert table[points, 0] == pytest.approx(counted, rel=0.06)
 
 
 @given(st.floats(0.5, 40), st.integers(1, 20))

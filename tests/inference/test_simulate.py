@@ -48,6 +48,16 @@ def test_each_mechanism_shows_in_its_own_kind():
     assert no_clustering["social"] == pytest.approx(no_clustering["total"])
 
 
+def test_factors_say_which_opportunities_are_counted_jointly():
+    def truth(factors):
+        return hp.simulate(20, groups={"a": 2, "b": 3}, factors=factors, rng=0).truth
+
+    pd.testing.assert_frame_equal(truth("b+a"), truth(None), rtol=1e-4)
+    apart, together = (by_kind(truth(factors), variable="a") for factors in ("a,b", None))
+    assert apart["residential"] == together["residential"]
+    assert abs(apart["social"] / together["social"] - 1) > 0.02
+
+
 def test_real_regions_keep_their_ids_and_people(society):
     regions = society.regions.head(12).assign(region=[f"{n:05}" for n in range(12)], count=np.arange(1, 13) * 1000)
     people = hp.simulate(regions, groups={"race": ["b", "w"]}, rng=0).population.groupby("region")["count"].sum()

@@ -15,7 +15,7 @@ from homophily.data.regions import read_regions
 from homophily.data.table import Source
 from homophily.inference import simulation
 from homophily.inference.geography import disc_radii
-from homophily.inference.options import check_size
+from homophily.inference.options import Factorisation, check_size, read_factors
 from homophily.inference.placebos import independent
 from homophily.inference.settings import Family
 from homophily.inference.society import Land, make_land, settle
@@ -29,7 +29,6 @@ from homophily.support.feedback import progress
 from homophily.support.options import choice, number, whole
 
 JOINT_GROUPS = 24
-"""Up to this many groups, opportunities are counted over all of them. Beyond it, they are counted by variable."""
 MOST_SETTLEMENTS, MOST_CELLS, MOST_GROUPS = 12_000, 30_000_000, 50
 DIVERGENCES = ("kl", "tv", "chi2")
 
@@ -65,6 +64,7 @@ def simulate(
     homophily: float | Mapping[str, float] = 0.45,
     clustering: float = 0.8,
     model: str = "joint",
+    factors: Factorisation | None = None,
     settlements: int = 6,
     noise: float = 0.15,
     mean_degree: float = 350.0,
@@ -78,6 +78,8 @@ def simulate(
         homophily: The typical social distance, for all variables or by variable. 0 is no preference.
         clustering: How unevenly groups are spread: the deviation of their log shares over regions.
         model: Whose ties to form: "joint", "hybrid" or "distance".
+        factors: The variables whose opportunities are counted jointly, as in `infer`. By default all, up to 24 groups,
+            and otherwise each by itself.
         settlements: Per region.
         noise: The deviation of each region pair's log ties around the model. Regions vary by half as much.
         mean_degree: Friends per person.
@@ -93,16 +95,16 @@ def simulate(
     number(clustering, "`clustering`", 0, 4)
     number(noise, "`noise`", 0, 2)
     number(mean_degree, "`mean_degree`", 1, 5000)
+    members = _members(factors, labels)
     ids, land = _land(regions, generator)
     if len(ids) * whole(settlements, "settlements", 1) > MOST_SETTLEMENTS or len(ids) * prod(sizes) > MOST_CELLS:
         raise InputError(f"A society may have {MOST_SETTLEMENTS:,} settlements and {MOST_CELLS:,} regions x groups.")
 
     places = settle(land, sizes, settlements, clustering, generator)
     distances = [simulation.draw_distances(len(labels[name]), levels.get(name, 0.0), generator) for name in labels]
-    factors = [list(range(len(sizes)))] if prod(sizes) <= JOINT_GROUPS else [[row] for row in range(len(sizes))]
     jitter = simulation.draw_noise(len(ids), noise, generator)
     with progress("Forming ties", len(ids)) as advance:
-        ties = simulation.form_ties(places, factors, distances, family, jitter, mean_degree, advance)
+        ties = simulation.form_ties(places, members, distances, family, jitter, mean_degree, advance)
     counts = sum(
         independent([places.people[:, k, None] * places.shares[0][:, k], *(more[:, k] for more in places.shares[1:])])
         for k in range(settlements)
@@ -111,7 +113,7 @@ def simulate(
     counts = np.round(counts, 0 if prod(sizes) <= JOINT_GROUPS else 4)
     ends = {
         list(labels)[row]: sum_out(found, [sizes[v] for v in factor], [axis])
-        for factor, found in zip(factors, ties.ends, strict=True)
+        for factor, found in zip(members, ties.ends, strict=True)
         for axis, row in enumerate(factor)
     }
     sci = simulation.publish(ties.friendships, land.people, generator).astype(np.int64)
@@ -119,7 +121,7 @@ def simulate(
         _long(sci, {"user_loc": ids, "fr_loc": ids}, "scaled_sci"),
         _long(counts, {"region": ids, **labels}, "count"),
         pd.DataFrame({"region": ids, "lat": land.lat, "lon": land.lon, "area_km2": land.area_km2}),
-        _truth(ends, counts),
+        _truth({name: ends[name] for name in labels}, counts),
         pd.concat(
             [
                 _long(d, {"variable": [v], "ego": labels[v], "alter": labels[v]}, "distance")
@@ -139,6 +141,17 @@ def _labels(groups: Mapping[str, int | Sequence[str]]) -> dict[str, list[str]]:
         numbered = [f"{name} {number}" for number in range(1, size + 1)]
         labels[name] = numbered if isinstance(given, int | np.integer) else list(dict.fromkeys(map(str, given)))
     return labels
+
+
+def _members(factors: Factorisation | None, labels: dict[str, list[str]]) -> list[list[int]]:
+    """The places of each factor's variables."""
+    names = list(labels)
+    if factors is None:
+        factors = [names] if prod(map(len, labels.values())) <= JOINT_GROUPS else [[name] for name in names]
+    found = read_factors(factors, names)
+    if max(prod(len(labels[name]) for name in factor) for factor in found) > MOST_GROUPS:
+        raise InputError(f"A factor of a simulated society may have {MOST_GROUPS} groups.")
+    return [[names.index(name) for name in factor] for factor in found]
 
 
 def _land(regions: int | Source, rng: np.random.Generator) -> tuple[list[str], Land]:

@@ -22,6 +22,9 @@ def command(
     homophily: Annotated[float, typer.Option(help="The typical social distance; 0 for no preference.")] = 0.45,
     clustering: Annotated[float, typer.Option(help="How unevenly groups are spread over regions.")] = 0.8,
     model: Annotated[str, typer.Option(metavar="NAME", help="How ties form: joint, hybrid or distance.")] = "joint",
+    factors: Annotated[
+        str | None, typer.Option(metavar="A+B,C", help="Which variables' opportunities are counted jointly.")
+    ] = None,
     settlements: Annotated[int, typer.Option(metavar="N", help="The places in each region that people live in.")] = 6,
     noise: Annotated[float, typer.Option(help="The deviation of a region pair's log ties around the model.")] = 0.15,
     mean_degree: Annotated[float, typer.Option(help="Friends per person.")] = 350.0,
@@ -41,6 +44,7 @@ def command(
         homophily=homophily,
         clustering=clustering,
         model=model,
+        factors=factors,
         settlements=settlements,
         noise=noise,
         mean_degree=mean_degree,

@@ -7,6 +7,7 @@ import numpy as np
 
 from homophily.inference.distances import Factor, Variable
 from homophily.inference.geography import Geography
+from homophily.inference.grid import Grid
 from homophily.inference.observed import Observed
 from homophily.inference.opportunities import Rings
 from homophily.inference.preference import SHARED, Form, Setting, padded
@@ -54,14 +55,14 @@ def _part(
     properties = np.array([_regional_property(observed, geography, *pair) for pair in regional]).reshape(-1, len(users))
     by_region = (rings.count(observed.margin(observed.people, names)), _shares(users), properties.T)
     counts, shares, levels = (_pad(array) for array in by_region)
-    average, grid, centre = (jnp.asarray(np.float32(a)) for a in (_shares(users.sum(axis=0)), rings.grid, middle))
+    average, centre, *grid = (jnp.asarray(np.float32(a)) for a in (_shares(users.sum(axis=0)), middle, *rings.grid))
     parameters = [
         f"{name}: {title}" for name, v in zip(names, variables, strict=True) for title in v.titles(labels[name])
     ]
     parameters += [f"{name} scale: {by} = {label}" for name, by in personal for label in labels[by]]
     parameters += [f"{name} scale: {by}" for name, by in regional]
     form = Form(factor, settings.family == "joint", settings.distance_interaction)
-    return Part(names, form, Setting(counts, shares, average, levels, grid, centre), tuple(parameters))
+    return Part(names, form, Setting(counts, shares, average, levels, Grid(*grid), centre), tuple(parameters))
 
 
 def _variable(labels: list[str], prior: str | tuple[str, ...]) -> Variable:

@@ -19,7 +19,7 @@ from homophily.support.arrays import Floats
 from homophily.support.errors import ConvergenceError
 from homophily.support.feedback import Advance, unreported
 
-OWN_DISTANCE = 0.35
+OWN_DISTANCE = 0.5
 """How far apart two friends of one region are taken to live, as a share of the distance of two random residents."""
 UNSEEN_POWER, UNSEEN_SCALE = 1.3, 0.96
 """The centre of what `Splitter.allowance` gives under the joint model."""

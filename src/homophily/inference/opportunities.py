@@ -1,6 +1,6 @@
 """How many people live at each distance from a resident of each region: the table behind opportunities.
 
-Distances are x = log(1 + km), on a grid of `POINTS` values. Counts beyond a boundary may be fuzzy (geo paper 4.3.3).
+Distances are x = log(1 + km), on a `Grid`. Counts beyond a boundary may be fuzzy (geo paper 4.3.3).
 """
 
 from dataclasses import dataclass
@@ -10,15 +10,13 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from homophily.inference.geography import Geography
+from homophily.inference.grid import POINTS, Grid
 from homophily.support.arrays import Floats, Ints
 
-POINTS = 48
 NEAR = 80
 """How many of a region's nearest places keep their extent and fuzzy weight. For the others both are below a step."""
 WORTHWHILE = 0.1
 """The share of squared error that fuzz must remove. It also steepens preference inside regions, unseen by any fit."""
-MARGINS = (0.4, 2.0)
-"""How far the grid runs below 0 and beyond the longest pair, to leave room for social distances."""
 
 
 @dataclass(frozen=True)
@@ -36,8 +34,8 @@ SHARP = Fuzz()
 class Rings:
     """Sorts people into rings around each region, one ring per grid point."""
 
-    grid: Floats
-    """[POINTS]: x at the middle of each ring."""
+    grid: Grid
+    """The middle of each ring."""
     weights: csr_array
     """[regions x POINTS, places]: the share of each place's people in each ring."""
 
@@ -50,9 +48,9 @@ class Rings:
         return _cumulative_at(self.count(people[:, None])[..., 0].cumsum(axis=1), self.grid, region, x)
 
 
-def draw_rings(geography: Geography, fuzz: Fuzz) -> Rings:
-    """Build the rings of every region."""
-    near = _Neighbourhoods.of(geography)
+def draw_rings(geography: Geography, fuzz: Fuzz, grid: Grid | None = None) -> Rings:
+    """Build the rings of every region, by default on a grid that just covers the unit."""
+    near = _Neighbourhoods.of(geography, grid)
     grid, regions = near.grid, np.arange(geography.size)[:, None]
     shares = np.diff(near.covered(fuzz), axis=2, prepend=0)
     row, rank, ring = np.nonzero(shares > 1e-12)
@@ -60,7 +58,7 @@ def draw_rings(geography: Geography, fuzz: Fuzz) -> Rings:
 
     far = np.ones(geography.km.shape, bool)
     far[regions, near.places] = False
-    position = (np.log1p(geography.km) - grid[0]) / (grid[1] - grid[0])
+    position = grid.position(np.log1p(geography.km))
     row, place = np.nonzero(far & (position < POINTS - 1))
     fraction, inner = np.modf(position[row, place])
     inner = row * POINTS + inner.astype(int)
@@ -99,7 +97,7 @@ def choose_fuzz(geography: Geography, people: Floats, first: Ints, second: Ints,
 class _Neighbourhoods:
     """Each region's nearest places, itself first."""
 
-    grid: Floats
+    grid: Grid
     edges_km: Floats
     """[POINTS]: the outer edge of each ring."""
     places: Ints
@@ -109,11 +107,10 @@ class _Neighbourhoods:
     """[regions, near, POINTS]: the chance that a resident of each place is within each edge."""
 
     @classmethod
-    def of(cls, geography: Geography) -> "_Neighbourhoods":
+    def of(cls, geography: Geography, grid: Grid | None = None) -> "_Neighbourhoods":
         own = np.arange(geography.size)
-        longest = max(geography.km[:, own].max(), geography.radius_km[own].max())
-        grid = np.linspace(-MARGINS[0], np.log1p(longest) + MARGINS[1], POINTS)
-        edges = np.maximum(np.expm1(grid + (grid[1] - grid[0]) / 2), 0)
+        grid = grid or Grid.covering(geography.km[:, own].max(), geography.radius_km[own])
+        edges = np.maximum(np.expm1(grid.edges()), 0)
         order = geography.km.copy()
         order[own, own] = -1
         places = np.argsort(order, axis=1, kind="stable")[:, :NEAR]
@@ -150,9 +147,9 @@ def _two_discs(reach: Floats, km: Floats, variance: Floats) -> Floats:
     return 0.5 + z * (15 + square * (3 * square - 10)) / 16
 
 
-def _cumulative_at(totals: Floats, grid: Floats, region: Ints, x: Floats) -> Floats:
+def _cumulative_at(totals: Floats, grid: Grid, region: Ints, x: Floats) -> Floats:
     """Interpolate [regions, POINTS] totals, which hold at the rings' outer edges, on the log scale."""
-    position = np.clip((x - grid[0]) / (grid[1] - grid[0]) - 0.5, 0, POINTS - 1.001)
+    position = np.clip(grid.position(x) - 0.5, 0, POINTS - 1.001)
     fraction, inner = np.modf(position)
     logs, ring = np.log1p(totals), inner.astype(int)
     return np.expm1((1 - fraction) * logs[region, ring] + fraction * logs[region, ring + 1])

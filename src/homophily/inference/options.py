@@ -138,19 +138,22 @@ def _interactions(
     return tuple(dict.fromkeys(pairs)), "distance" in items
 
 
+def read_factors(given: Factorisation, variables: Sequence[str]) -> list[list[str]]:
+    """The variables of each factor."""
+    parts = given.split(",") if isinstance(given, str) else given
+    named = (part.split("+") if isinstance(part, str) else part for part in parts)
+    factors = [[choice(name, "factors", variables) for name in part] for part in named]
+    if sorted(name for factor in factors for name in factor) != sorted(variables) or not all(factors):
+        raise InputError(f"A factorisation must name each variable once: {listing(variables, 12)}.")
+    return factors
+
+
 def _factors(
     observed: Observed, given: Factorisation | None, interactions: tuple[tuple[str, str], ...]
 ) -> tuple[tuple[str, ...], ...]:
     # Across factors, a two-group modifier acts through the regions' shares. Others must share the variable's factor.
     bound = [(name, by) for name, by in interactions if by not in LOCAL and observed.sizes([by]) > (2,)]
-    if given is None:
-        factors = _default_factors(observed, bound)
-    else:
-        parts = given.split(",") if isinstance(given, str) else given
-        named = (part.split("+") if isinstance(part, str) else part for part in parts)
-        factors = [[choice(name, "factors", observed.variables) for name in part] for part in named]
-    if sorted(name for factor in factors for name in factor) != sorted(observed.variables) or not all(factors):
-        raise InputError(f"A factorisation must name each variable once: {listing(observed.variables, 12)}.")
+    factors = _default_factors(observed, bound) if given is None else read_factors(given, observed.variables)
     for factor in factors:
         if (size := prod(observed.sizes(factor))) > LARGEST_FACTOR:
             raise InputError(

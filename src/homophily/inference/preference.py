@@ -22,7 +22,7 @@ import numpy as np
 from jax import Array
 
 from homophily.inference.distances import Factor
-from homophily.inference.opportunities import POINTS
+from homophily.inference.grid import POINTS, Grid
 
 SHARED = ("decay", "log_offset", "stretch")
 """The parameters that all factors share, and that lead each factor's own: c1, the opportunities that every pair has
@@ -64,8 +64,7 @@ class Setting(NamedTuple):
     """[groups]: the composition of the whole."""
     properties: Array
     """[regions, modulated]: the properties that scale distances, between 0 and 1."""
-    grid: Array
-    """[POINTS]"""
+    grid: Grid
     middle: Array
     """The x at which q is 1."""
 
@@ -87,12 +86,13 @@ class Tables(NamedTuple):
     stretch: Array | None
 
 
-def _counted(grid: Array, shifts: Array) -> Array:
+def _counted(grid: Grid, shifts: Array) -> Array:
     """The share of each ring's people within each joint distance, as a smooth function of the shifts q delta.
 
     [ring, groups, POINTS, regimes, ego groups] from shifts [ring, groups, regimes, ego groups].
     """
-    steps = (grid[:, None, None] - grid[:, None, None, None, None] - shifts[:, :, None]) / (grid[1] - grid[0])
+    rings = jnp.arange(POINTS, dtype=jnp.float32)[:, None, None, None, None]
+    steps = grid.position(grid.points[:, None, None] - shifts[:, :, None], jnp) - rings
     # The integral of the quadratic B-spline.
     z = jnp.clip(steps / BLUR, -1.5, 1.5)
     tails = jnp.where(z > 0, 1 - (1.5 - z) ** 3 / 6, (1.5 + z) ** 3 / 6)
@@ -117,7 +117,8 @@ def tabulate(form: Form, parameters: Array, setting: Setting, anchored: bool = F
         return Tables(weights, nodes, None, None, decay, stretch)
 
     grid, everyone = setting.grid, setting.rings.sum(axis=2)
-    counted = _counted(grid, _q(stretch, grid, setting)[:, None, None, None] * delta.swapaxes(0, 1))
+    q = 1.0 if stretch is None else _q(stretch, grid.points, setting)[:, None, None, None]
+    counted = _counted(grid, q * delta.swapaxes(0, 1)[None])
     worlds = [jnp.tensordot(setting.rings, counted, 2)]
     if anchored:
         worlds.append(jnp.tensordot(everyone, jnp.einsum("b,ubtga->utga", setting.average, counted), 1))
@@ -133,9 +134,9 @@ def _q(stretch: Array | None, x: Array, setting: Setting) -> Array:
     return jnp.ones_like(x) if stretch is None else jnp.exp(stretch * jnp.tanh((x - setting.middle) / 2) * 2)
 
 
-def _lookup(table: Array, region: Array, t: Array, grid: Array) -> Array:
+def _lookup(table: Array, region: Array, t: Array, grid: Grid) -> Array:
     """[..., columns]: interpolate [regions x POINTS, columns] at log-distances t."""
-    position = jnp.clip((t - grid[0]) / (grid[1] - grid[0]), 0, POINTS - 1.001)
+    position = jnp.clip(grid.position(t, jnp), 0, POINTS - 1.001)
     inner = jnp.floor(position)
     fraction, row = (position - inner)[..., None], region * POINTS + inner.astype(jnp.int32)
     below, above = (table.at[row + step].get(mode="promise_in_bounds") for step in (0, 1))

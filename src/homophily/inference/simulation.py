@@ -16,7 +16,7 @@ from homophily.inference.placebos import independent
 from homophily.inference.settings import Family
 from homophily.inference.society import Settlements
 from homophily.support.arrays import Floats, Ints
-from homophily.support.compiled import compiled
+from homophily.support.compiled import compiled, in_threads
 from homophily.support.feedback import Advance, unreported
 
 STEP = 0.04
@@ -82,7 +82,8 @@ def form_ties(
 
     friendships = np.zeros((regions, regions))
     ends = [np.zeros((3, regions, *delta.shape)) for delta in deltas]
-    for region in range(regions):
+
+    def add_up(region: int) -> None:
         found = _region_ties(region, count, x, people, reach, *entries, decay if family == "distance" else 0.0)
         found *= noise[region][:, None]
         blocks = [
@@ -99,6 +100,8 @@ def form_ties(
             social = np.einsum("s,sab->ab", neutral / even.sum(axis=(1, 2)), even)
             result[:, region] = block.sum(axis=0), social, np.outer(share[region], neutral @ share)
         advance(1)
+
+    in_threads(add_up, range(regions))
     scale = mean_degree * people.sum() / friendships.sum()
     return Ties(scale * friendships / (1 + np.eye(regions)), [scale * result for result in ends])
 
@@ -151,7 +154,7 @@ def _reach(x: Floats, people: Floats, delta: Floats, counted: Floats, decay: flo
     return reach ** np.float32(-decay / 2)
 
 
-@compiled()
+@compiled(fastmath=True)
 def _region_ties(
     region: int,
     count: int,
@@ -168,23 +171,27 @@ def _region_ties(
     """[regions, entries]: one region's ties with each other, by pair of groups. `bounds` parts the factors' entries."""
     ties = np.zeros((len(people) // count, len(ego)))
     mix, sums = np.empty(len(ego)), np.empty(len(bounds) - 1)
+    # Unsigned indices into flat rows spare the inner loops all checks of their sign.
+    rows, limits = reach.reshape(len(reach), -1), bounds.astype(np.uint64)
+    own_start, other_start = (ego * reach.shape[2]).astype(np.uint32), (alter * reach.shape[2]).astype(np.uint32)
     for j in range(len(people)):
+        other, found = rows[j], ties[j // count]
         for i in range(region * count, (region + 1) * count):
-            at = x[i, j] / STEP + 0.5
+            at, own = x[i, j] / STEP + 0.5, rows[i]
             marginal = reach[i, -1, int(at)] * reach[j, -1, int(at)]
             volume = people[i] * people[j] * (np.exp(-distance_decay * x[i, j]) if distance_decay else marginal)
             for factor in range(len(sums)):
                 total = 0.0
-                for entry in range(bounds[factor], bounds[factor + 1]):
-                    step = int(max(at + shift[entry], 0.0))
-                    mix[entry] = scale[entry] * reach[i, ego[entry], step] * reach[j, alter[entry], step]
+                for entry in range(limits[factor], limits[factor + 1]):
+                    step = np.uint32(np.int32(max(at + shift[entry], 0.0)))
+                    mix[entry] = scale[entry] * own[own_start[entry] + step] * other[other_start[entry] + step]
                     total += mix[entry]
                 sums[factor] = total
                 volume *= total / marginal
             for factor in range(len(sums)):
                 share = volume / sums[factor]
-                for entry in range(bounds[factor], bounds[factor + 1]):
-                    ties[j // count, entry] += share * mix[entry]
+                for entry in range(limits[factor], limits[factor + 1]):
+                    found[entry] += share * mix[entry]
     return ties
 
 

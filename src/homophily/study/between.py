@@ -4,16 +4,18 @@ One model serves both ends of a pair, so the split is symmetric. Nothing here ho
 """
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import jax.numpy as jnp
 import numpy as np
 
 from homophily.data.geodesy import cartesian_km, geodesic_km
 from homophily.inference.composition import Part, compose
-from homophily.inference.geography import SMALLEST_RADIUS_KM, Geography, locate
+from homophily.inference.geography import SMALLEST_RADIUS_KM, locate
+from homophily.inference.grid import Grid
 from homophily.inference.measuring import Splitter
 from homophily.inference.observed import Observed
-from homophily.inference.opportunities import POINTS, SHARP, Fuzz, Rings, draw_rings
+from homophily.inference.opportunities import SHARP, draw_rings
 from homophily.inference.preference import padded
 from homophily.inference.result import Draws
 from homophily.inference.runtime import fitting
@@ -42,12 +44,12 @@ def measure_between(
     lat, lon = (np.concatenate([getattr(u, name)[: len(u.regions)] for u in units]) for name in ("lat", "lon"))
     # No arc is longer than pi / 2 times its chord, and no chord is longer than the diagonal of the box around all.
     longest = float(np.pi / 2 * np.linalg.norm(np.ptp(cartesian_km(lat, lon), axis=0)))
+    geographies = [locate(unit.lat, unit.lon, unit.area_km2, len(unit.regions)) for unit in units]
+    grid = Grid.covering(longest, np.concatenate([found.radius_km[: found.size] for found in geographies]))
     by_model: list[list[tuple[Part, ...]]] = [[] for _ in models]
     inside = []
-    for unit in units:
-        own = np.arange(len(unit.regions))
-        geography = locate(unit.lat, unit.lon, unit.area_km2, len(own))
-        rings = _rings_up_to(longest, geography, models[0].fuzz or SHARP)
+    for unit, geography in zip(units, geographies, strict=True):
+        own, rings = np.arange(geography.size), draw_rings(geography, models[0].fuzz or SHARP, grid)
         inside.append(geography.between(own, own))
         for parts, settings in zip(by_model, models, strict=True):
             parts.append(compose(unit, settings, geography, rings, middle))
@@ -67,19 +69,10 @@ def measure_between(
     return output
 
 
-def _rings_up_to(longest: float, geography: Geography, fuzz: Fuzz) -> Rings:
-    """A unit's rings on the grid that all units share. An empty region, `longest` km from every place, sets it."""
-    size = geography.size
-    km = np.insert(np.insert(geography.km, size, longest, axis=1), size, longest, axis=0)
-    points, radius = (np.insert(array, size, array[0], axis=0) for array in (geography.points, geography.radius_km))
-    rings = draw_rings(Geography(points, radius, km), fuzz)
-    return Rings(rings.grid, rings.weights[: size * POINTS][:, np.delete(np.arange(km.shape[1]), size)])
-
-
 def _joined(parts: tuple[Part, ...], sizes: list[int]) -> Part:
     """One factor in all units."""
     rows = np.minimum(np.arange(padded(sum(sizes))), sum(sizes) - 1)
-    by_region = {}
+    by_region: dict[str, Any] = {}
     for name in ("rings", "shares", "properties"):
         own = [np.asarray(getattr(part.setting, name))[:size] for part, size in zip(parts, sizes, strict=True)]
         by_region[name] = jnp.asarray(np.concatenate(own)[rows])
