@@ -294,3 +294,11 @@ def test_labels_stay_text_through_csv(tmp_path):
     cells = pd.read_csv(tmp_path / "a.csv", header=None)[0]
     assert [cell for cell in cells if cell[0] in "=+-@"] == ["-1"]
     assert read_table(tmp_path / "a.csv", role="test").text("=id").tolist() == labels
+
+
+@pytest.mark.parametrize("header", [[], ["home town"]])
+@pytest.mark.parametrize("towns", [["New York", "Los Angeles", "New York"], ["New York", "Boston", "San Luis Obispo"]])
+def test_a_file_of_labels_that_hold_spaces(tmp_path, header, towns):
+    (tmp_path / "labels.txt").write_text("\n".join([*header, *towns * 4]) + "\n")
+    network = hp.Network(np.array([[k, (k + 1) % 12] for k in range(12)]), tmp_path / "labels.txt")
+    assert list(network.nodes.iloc[:, 1]) == towns * 4

@@ -112,3 +112,12 @@ def test_numbers_in_proportion_to_counts_are_read():
     hundreds = pd.DataFrame({"tract": range(12), "white": [90, 10] * 6, "under_30_percent": [10, 90] * 6})
     assert value(hundreds, counts=["white", "under_30_percent"], divergence="chi2") == approx(0.64)
     assert len(hp.recode(long(shares(wide())), variables="race", count="n")) == 80
+
+
+def test_counts_in_thousands_are_not_taken_for_shares():
+    counts = pd.DataFrame(np.random.default_rng(0).integers(5, 500, (40, 2)), columns=["white", "black"])
+    found, expected = (
+        hp.segregation((counts / unit).assign(tract=range(40)), region="tract", counts=["white", "black"])
+        for unit in (1000, 1)
+    )
+    assert found["segregation"].item() == pytest.approx(expected["segregation"].item())

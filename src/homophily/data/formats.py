@@ -31,7 +31,9 @@ PARQUET = (".parquet", ".pq")
 _BLOCK_BYTES = 1 << 22
 
 
-def read_sheet(file: File, *, header: bool | None, unwanted: re.Pattern[str] | None = None) -> Sheet:
+def read_sheet(
+    file: File, *, header: bool | None, keyed: bool = False, unwanted: re.Pattern[str] | None = None
+) -> Sheet:
     """Read a whole file. Cells are text, except in Parquet. Columns with `unwanted` names may be left out."""
     if file.suffix in PARQUET:
         return _parquet(file)
@@ -41,7 +43,7 @@ def read_sheet(file: File, *, header: bool | None, unwanted: re.Pattern[str] | N
         sheet = _from_rows(_json_rows(file), file.name, header)
     else:
         data = as_utf8(file.read(), file.name)
-        separator, sample = sample_rows(data, file.name)
+        separator, sample = sample_rows(data, file.name, keyed=keyed)
         layout = find_layout(sample, file.name, header=header)
         only = [name for name in layout.names if not unwanted.fullmatch(name)] if unwanted else None
         # Arrow counts lines, not rows, when it skips the top of a file.

@@ -54,8 +54,8 @@ def split_rows(text: str, separator: str, name: str, limit: int | None = None) -
         raise InputError(f"{name} cannot be split into cells ({error}). Is a quotation mark left open?") from error
 
 
-def sample_rows(data: bytes, name: str) -> tuple[str, list[list[str]]]:
-    """The separator of UTF-8 text, and its first rows."""
+def sample_rows(data: bytes, name: str, *, keyed: bool = False) -> tuple[str, list[list[str]]]:
+    """The separator of UTF-8 text, and its first rows. In a `keyed` table, rows of several columns all differ."""
     text = data[:SAMPLE_BYTES].decode(errors="ignore")
     if "\0" in text:
         raise InputError(f"{name} holds NUL bytes, so it is no text table. Save it as CSV, xlsx or Parquet.")
@@ -71,7 +71,9 @@ def sample_rows(data: bytes, name: str) -> tuple[str, list[list[str]]]:
         if scores[mark] == 1:
             break
     separator = max(scores, key=scores.__getitem__)
-    if not scores[separator]:
+    lines = [line for line in text.splitlines()[:SAMPLE_ROWS] if line.strip()]
+    labels_with_spaces = keyed and separator == " " and not declared and len(set(lines)) < 0.8 * len(lines)
+    if not scores[separator] or labels_with_spaces:
         separator = next(mark for mark in [*separators, ","] if mark != " ")
     elif separator == "\t" and _ids_apart_by_spaces(samples[separator]):
         separator = " "

@@ -91,7 +91,7 @@ def refuse_shares(name: str, columns: Sequence[str], values: Floats, regions: In
     by_region = sum_by(regions, people, 0)
     if (values % 1).any():
         by_group = [sum_by(rank_codes(parts * (cells.max() + 1) + cells)[0], column, 0) for column in values.T]
-        some_groups = 0.5 < by_region.max() <= 1 + _ROUNDING
+        some_groups = len(by_region) >= 20 and 0.9 < by_region.max() <= 1 + _ROUNDING and np.median(by_region) > 0.6
         found = some_groups or _all_whole(by_region) or _all_whole(np.concatenate(by_group))
     else:  # Exactly 100 people in every region is a usual example. Rounded percentages miss by one here and there.
         found = len(by_region) >= 10 and _all_whole(by_region) and bool(np.isin(by_region, (99, 101)).any())

@@ -205,20 +205,21 @@ class Table:
         return self.take(slice(1000))
 
 
-def read_table(source: Source, *, role: str, header: bool | None = True) -> Table:
+def read_table(source: Source, *, role: str, header: bool | None = True, keyed: bool = False) -> Table:
     """Open a table.
 
     Args:
         source: A path, glob, zip archive or list of paths; a frame; or a `Table`, which is returned as it is.
         role: What the table is for, such as "population". It names a frame in messages.
         header: Whether files have a header row; None to decide from their first rows.
+        keyed: Whether a table of several columns has an id for each row, so that lines which recur are one column.
     """
     if isinstance(source, Table):
         return source
     name = source_name(source, role)
     if is_path(source):
         table = join_sheets(
-            name, {file.name: read_sheet(file, header=header) for file in find_files(source, role=role)}
+            name, {file.name: read_sheet(file, header=header, keyed=keyed) for file in find_files(source, role=role)}
         )
     else:
         table = Table(name, _plain_frame(source, role))
