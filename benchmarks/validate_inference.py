@@ -80,6 +80,11 @@ def recovery():
     publish(PAGE, "recovery", rows)
 
 
+def strong_preference():
+    societies = varied(range(270, 282), 120, groups={"race": 4}, homophily=1.4, clustering=1.3)
+    publish(PAGE, "strong preference", list(accuracy("12, one variable", beside_truth(societies, draws=100))))
+
+
 def no_homophily():
     rows = []
     for title, seeds, groups in (
@@ -189,21 +194,24 @@ def real_models():
 
 
 def methods():
-    society = hp.simulate(32, groups={"group": 2}, rng=0)
-    found = {method: fit_society(society, method=method) for method in ("nuts", "laplace", "svi")}
-    nuts, rows = found["nuts"].parameters(), []
-    for method, fit in found.items():
-        own, social = fit.parameters(), hp.segregation(fit).set_index("kind").loc["social"]
-        gaps = (own["mean"] - nuts["mean"]).abs() / nuts["model_deviation"]
-        ratios = own["model_deviation"] / nuts["model_deviation"]
-        rows.append(
-            {
-                "Method": method,
-                "Largest gap of a mean to NUTS's, in deviations": f"{gaps.max():.2f}",
-                "Deviations over NUTS's": f"{ratios.min():.2f} to {ratios.max():.2f}",
-                "`social`": f"{social['segregation']:.3f} ({social['low']:.3f} to {social['high']:.3f})",
-            }
-        )
+    rows = []
+    for regions, groups in ((32, 2), (32, 3), (60, 3)):
+        society = hp.simulate(regions, groups={"group": groups}, rng=0)
+        found = {method: fit_society(society, method=method) for method in ("nuts", "laplace", "svi")}
+        nuts = found["nuts"].parameters()
+        for method, fit in found.items():
+            own, social = fit.parameters(), hp.segregation(fit).set_index("kind").loc["social"]
+            gaps = (own["mean"] - nuts["mean"]).abs() / nuts["model_deviation"]
+            ratios = own["model_deviation"] / nuts["model_deviation"]
+            rows.append(
+                {
+                    "Regions, groups": f"{regions}, {groups}",
+                    "Method": method,
+                    "Largest gap of a mean to NUTS's, in deviations": f"{gaps.max():.2f}",
+                    "Deviations over NUTS's": f"{ratios.min():.2f} to {ratios.max():.2f}",
+                    "`social`": f"{social['segregation']:.3f} ({social['low']:.3f} to {social['high']:.3f})",
+                }
+            )
     publish(PAGE, "methods", rows)
 
 
@@ -218,7 +226,7 @@ def factorising():
     publish(PAGE, "factorising", rows)
 
 
-PARTS = (recovery, no_homophily, wrong_model, placebos, states, real_models, methods, factorising)
+PARTS = (recovery, strong_preference, no_homophily, wrong_model, placebos, states, real_models, methods, factorising)
 
 if __name__ == "__main__":
     logging.getLogger("homophily").setLevel(logging.ERROR)

@@ -4,13 +4,20 @@ import jax
 import numpy as np
 import pytest
 from inference_helpers import dense_ratios, model_of, observed_of
+from scipy.linalg import cho_solve
+from scipy.special import softmax
 
 import homophily as hp
+from homophily.inference.dependence import laplace_columns
 from homophily.inference.distances import Factor, Variable
+from homophily.inference.fitting import fit_geography, fit_groups
 from homophily.inference.likelihood import possible_pairs
 from homophily.inference.measuring import Splitter
+from homophily.inference.options import Options, choose_settings
+from homophily.inference.posterior import laplace
 from homophily.inference.result import Draws
 from homophily.inference.splitting import Destinations, split_ties
+from homophily.inference.spread import Prior
 from homophily.inference.ties import INFERRED, sum_out
 from homophily.measures.counterfactuals import from_ends
 
@@ -161,3 +168,22 @@ def test_a_draw_too_extreme_to_measure_still_keeps_the_observed_ties(observed, m
     [ties] = splitter.ties(Draws(names, estimate, extreme[None], np.zeros(1)), ends, [["group"]])
     assert ties.draws(0).sum() == pytest.approx(ends[0][0].sum(), rel=0.05)
     assert np.trace(ties.draws(0)[0].sum(axis=0)) < np.trace(ends[0][0].sum(axis=0)) / 2
+
+
+def test_the_laplace_mean_allows_for_skew():
+    observed = observed_of(hp.simulate(32, groups={"group": 2}, rng=2))
+    [settings] = choose_settings(observed, Options())
+    mode = fit_groups(observed, settings, fit_geography(observed, settings))
+    # The distance's marginal by quadrature, with the other parameters at their best for each value of it.
+    column, values, heights = laplace_columns(mode)[:, 4], np.linspace(0.05, 1.65, 33), []
+    for value in values:
+        change = column / column[4] * (value - mode.parameters[4])
+        for _ in range(6):
+            step = cho_solve((mode.root, True), mode.gradients(change[None])[0])
+            change += step - column / column[4] * step[4]
+        at = mode.parameters + change
+        densities = mode.model.unit.counts.log_density(mode.model.log_mean(at), mode.spread.shape(mode.model))
+        heights.append(densities.sum() - Prior(mode.model, mode.spread.deviations).penalty(at))
+    mean = softmax(heights) @ values
+    found = laplace(mode, np.random.default_rng(0)).leading.mean[4]
+    assert abs(found - mean) < abs(mode.parameters[4] - mean) / 2

@@ -63,6 +63,12 @@ class Mode:
         """[pairs, ...]: the first-order change in the log mean for changes [parameters, ...]."""
         return self.dense @ change[: self.dense.shape[1]] + self.sparse @ change[self.dense.shape[1] :]
 
+    def gradients(self, changes: Floats) -> Floats:
+        """[changes, parameters]: the gradient of the log posterior after each of the changes [changes, parameters]."""
+        model, weight = self.model, np.ones(len(self.log_mean))
+        climb = _Climb(model, Prior(model, self.spread.deviations), self.spread.shape(model), weight, deque())
+        return np.array([climb.gradient(model.tangent(self.parameters + change)) for change in changes])
+
 
 @dataclass
 class _Climb:

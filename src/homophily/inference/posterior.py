@@ -1,6 +1,6 @@
 """The posterior of a fit, and the point estimate of its social distances."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.linalg import solve_triangular
@@ -15,6 +15,9 @@ from homophily.support.arrays import Floats, Ints
 UNINFORMED = 0.9
 """A variable is unidentified if its distances keep more than this share of their prior variance."""
 TIGHT = 0.1
+"""Distances that are known this well have a posterior with one mode and little skew."""
+MOST_SKEWED = 10
+"""With more loosely known distances than this, a third-order expansion no longer finds the mean."""
 PREDICTIVE_DRAWS = 200
 
 
@@ -46,8 +49,11 @@ class Posterior:
 
 
 def laplace(mode: Mode, rng: np.random.Generator) -> Posterior:
-    """The Gaussian approximation at the mode."""
+    """The Gaussian approximation at the mode, with the mean of a few loosely known distances corrected for skew."""
     leading, deviation = leading_gaussian(mode), log_mean_deviation(mode, rng)
+    rows = loose_rows(mode.model, leading)
+    if 0 < len(rows) <= MOST_SKEWED:
+        leading = replace(leading, mean=leading.mean + _skew(mode, rows))
     return Posterior(leading, excess_covariance(mode), None, mode.log_mean, deviation, {"steps": mode.steps})
 
 
@@ -55,6 +61,20 @@ def leading_gaussian(mode: Mode) -> Gaussian:
     """The Laplace posterior of the leading parameters, under the model alone."""
     model = mode.model
     return Gaussian(model.prior.names, mode.parameters[: model.leading], laplace_columns(mode)[: model.leading])
+
+
+def _skew(mode: Mode, rows: list[int]) -> Floats:
+    """[leading]: the mean less the mode, to third order in these parameters.
+
+    It is one Newton step on the mean gradient under the Gaussian, which differences along its axes give. The
+    expansion fails for a long step, so one of m deviations is divided by 1 + m^2.
+    """
+    columns = laplace_columns(mode)
+    variances, axes = np.linalg.eigh(columns[np.ix_(rows, rows)])
+    steps = (columns[:, rows] @ axes / np.sqrt(variances)).T
+    centre, *around = mode.gradients(np.vstack([np.zeros(mode.model.size), steps, -steps]))
+    shift = (centre + (around - centre).sum(axis=0) / 2) @ columns
+    return shift / (1 + (shift**2 / np.diag(columns)).max())
 
 
 def log_mean_deviation(mode: Mode, rng: np.random.Generator) -> Floats:
