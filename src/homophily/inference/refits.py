@@ -1,7 +1,5 @@
 """Refits on placebo compositions, side by side on threads."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 
 from homophily.inference.dependence import excess_covariance
@@ -15,7 +13,7 @@ from homophily.inference.runtime import LARGE_MATRIX
 from homophily.inference.settings import Settings
 from homophily.inference.ties import INFERRED
 from homophily.support.arrays import Floats
-from homophily.support.compiled import thread_count
+from homophily.support.compiled import in_threads
 from homophily.support.errors import ConvergenceError
 from homophily.support.feedback import Advance
 
@@ -41,11 +39,8 @@ def refit_placebos(
 
     kinds = list(PLACEBOS) * (count if settings.factors else 0)
     # A large model keeps the cores busy by itself, and several would multiply its memory.
-    threads = ThreadPoolExecutor(1 if baseline.mode.model.size >= LARGE_MATRIX else min(thread_count(), 4))
-    try:
-        refits = list(threads.map(refit, kinds, rng.spawn(len(kinds))))
-    finally:
-        threads.shutdown(cancel_futures=True)
+    most = 1 if baseline.mode.model.size >= LARGE_MATRIX else 4
+    refits = in_threads(lambda job: refit(*job), zip(kinds, rng.spawn(len(kinds)), strict=True), most)
     found: dict[str, dict[str, Placebo]] = {name: {} for name in observed.variables}
     for kind in PLACEBOS:
         done = [result for made, result in zip(kinds, refits, strict=True) if made == kind and result]

@@ -54,12 +54,12 @@ def thread_count() -> int:
         raise InputError(f"HOMOPHILY_THREADS must be a whole number, not {asked!r}.") from None
 
 
-def in_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    """The function of each item, in order.
+def in_threads(function: Callable[[Item], Result], items: Iterable[Item], most: int | None = None) -> list[Result]:
+    """The function of each item, in order, on all cores or at `most` that many.
 
     Items are drawn only a few ahead of their use, so they may be large, and an error or Ctrl-C ends the job soon.
     """
-    workers, items = thread_count(), iter(items)
+    workers, items = min(thread_count(), most or thread_count()), iter(items)
     first = list(islice(items, 2))
     if workers == 1 or len(first) < 2:
         return list(map(function, chain(first, items)))
