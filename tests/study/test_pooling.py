@@ -30,7 +30,7 @@ def test_priors_and_covariances_are_those_of_the_joint_model(seed, units):
     roots, estimates = 5 * rng.normal(size=(units, 4, 4)), rng.normal(0.4, 0.2, (units, 4))
     roots[0, 1] = 0  # This unit knows nothing of one parameter.
     information = roots @ roots.mT
-    fitted = pool(PRIOR, list(map(evidence_of, estimates, information)))
+    fitted = pool(PRIOR, list(map(evidence_of, estimates, information, strict=True)))
 
     def joint(seen):
         prior = np.kron(np.ones((units, units)), PRIOR.covariance) + np.kron(np.eye(units), fitted.variation)

@@ -17,7 +17,7 @@ def numbers(values: Any, name: str) -> Floats:
     """An array of finite numbers, of any shape."""
     try:
         array = np.array(values, dtype=float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         array = np.array(np.nan)
     if not np.isfinite(array).all() or not array.size:
         raise InputError(f"{name} must be numbers, in rows of equal length, not {str(values)[:80]}.")
@@ -28,7 +28,7 @@ def generator(rng: Seed) -> np.random.Generator:
     """The generator for a seed."""
     try:
         return np.random.default_rng(rng)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"rng must be a whole number of at least 0 or a NumPy Generator, not {rng!r}.") from None
 
 

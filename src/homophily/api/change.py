@@ -86,7 +86,7 @@ def _aligned(first: Subject, second: Subject, plan: Plan) -> list[Floats]:
     shape = (max(rows.max() + 1, len(first.regions)), max(columns.max() + 1, len(first.labels)))
     if shape[1] > _MOST_GROUPS:
         raise InputError(f"The split of a change takes up to {_MOST_GROUPS:,} groups, not {shape[1]:,}.")
-    tables = [np.zeros(shape), np.zeros(shape)]
+    tables: list[Floats] = [np.zeros(shape), np.zeros(shape)]
     places = [np.ix_(range(len(first.regions)), range(len(first.labels))), np.ix_(rows, columns)]
     for table, place, subject in zip(tables, places, (first, second), strict=True):
         assert isinstance(subject.source, Places)

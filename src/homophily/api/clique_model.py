@@ -82,7 +82,7 @@ class CliqueModel:
         missing: Sequence[Any] | None = None,
         merge: Merge = None,
         max_cliques: float = MOST_CLIQUES,
-    ) -> "CliqueModel":
+    ) -> CliqueModel:
         """The model with a network's group shares, mean degree and, for each size, maximum-likelihood compositions.
 
         So it keeps each size's share of same-group pairs, and each group's share of that size's seats. A tie that

@@ -14,8 +14,8 @@ if TYPE_CHECKING:
 
 
 def rake(
-    seed: "xr.DataArray",
-    margins: "Sequence[xr.DataArray] | Mapping[str, xr.DataArray] | xr.DataArray",
+    seed: xr.DataArray,
+    margins: Sequence[xr.DataArray] | Mapping[str, xr.DataArray] | xr.DataArray,
     *,
     reconcile: bool = False,
     tolerance: float = TOLERANCE,

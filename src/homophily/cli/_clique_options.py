@@ -72,7 +72,7 @@ def limit(max_cliques: float | None) -> dict[str, Any]:
 
 def read_model(
     shares: str | None, homophily: str | None, degree: str | None, base: Base, network: Any, **fitting: Any
-) -> "CliqueModel":
+) -> CliqueModel:
     """The model that the options describe, or the one fitted to `network`."""
     from homophily.api.clique_model import CliqueModel
 

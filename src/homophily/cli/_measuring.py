@@ -121,7 +121,7 @@ _FLAGS = {"second": "--against", "normalise": "--unnormalised"}
 _OF_RESULTS = {name for result in _RESULTS.values() for name in result.options}
 
 
-def compute(source: Any, second: Any, arguments: Mapping[str, Any]) -> tuple[Show, "pd.DataFrame"]:
+def compute(source: Any, second: Any, arguments: Mapping[str, Any]) -> tuple[Show, pd.DataFrame]:
     """Call the function behind the result asked for.
 
     `arguments` are a command's own. Those named like an option of the function are passed on, if they were given.

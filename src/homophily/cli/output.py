@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def emit(frame: "pd.DataFrame", format: Format | str = Format.table) -> None:
+def emit(frame: pd.DataFrame, format: Format | str = Format.table) -> None:
     """Print a frame: as an aligned table with six significant digits, or as CSV or JSON at full precision."""
     from homophily.data.output import csv_text, json_text
 
@@ -45,7 +45,7 @@ def collected_notes() -> Iterator[list[str]]:
         logger.removeFilter(keep)
 
 
-def _aligned(frame: "pd.DataFrame") -> str:
+def _aligned(frame: pd.DataFrame) -> str:
     """On a terminal, columns that do not fit go in further blocks. In a pipe or a file, a row is always one line."""
     columns = []
     for name, column in frame.items():

@@ -141,7 +141,7 @@ def command(
     emit(frame, format)
 
 
-def _threshold(model: "CliqueModel", path: Any) -> "pd.DataFrame":
+def _threshold(model: CliqueModel, path: Any) -> pd.DataFrame:
     import numpy as np
     import pandas as pd
 
@@ -151,7 +151,7 @@ def _threshold(model: "CliqueModel", path: Any) -> "pd.DataFrame":
     return pd.DataFrame({"threshold": threshold, "status": status_of(threshold)})
 
 
-def _giant(model: "CliqueModel", keep: Any) -> "pd.DataFrame":
+def _giant(model: CliqueModel, keep: Any) -> pd.DataFrame:
     import pandas as pd
 
     from homophily.api.percolation import percolate, spectral_radius
@@ -161,8 +161,8 @@ def _giant(model: "CliqueModel", keep: Any) -> "pd.DataFrame":
 
 
 def _epidemic(
-    model: "CliqueModel", transmissibility: float | None, remaining: str | None, vaccinated: list[str] | None
-) -> "pd.DataFrame":
+    model: CliqueModel, transmissibility: float | None, remaining: str | None, vaccinated: list[str] | None
+) -> pd.DataFrame:
     import pandas as pd
 
     from homophily.api import epidemics
@@ -185,7 +185,7 @@ def _epidemic(
     return pd.DataFrame([row])
 
 
-def _write(out: Path, frame: "pd.DataFrame", figure: str | None) -> None:
+def _write(out: Path, frame: pd.DataFrame, figure: str | None) -> None:
     from homophily.data.output import write_csv, write_files
 
     writers: dict[str, Any] = {"percolation.csv": partial(write_csv, frame)}

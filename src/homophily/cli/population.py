@@ -55,7 +55,7 @@ def command(
     emit(_totals(results), format or Format.table)
 
 
-def _reconstruct(path: str, seed: int | None, *, with_usage: bool) -> "dict[str, pd.DataFrame]":
+def _reconstruct(path: str, seed: int | None, *, with_usage: bool) -> dict[str, pd.DataFrame]:
     from homophily.data.description import describe
     from homophily.data.recode import long_frame
     from homophily.population.description import PopulationDescription
@@ -75,7 +75,7 @@ def _reconstruct(path: str, seed: int | None, *, with_usage: bool) -> "dict[str,
     return results
 
 
-def _write(results: "dict[str, pd.DataFrame]", out: Path, suffix: str) -> None:
+def _write(results: dict[str, pd.DataFrame], out: Path, suffix: str) -> None:
     from functools import partial
 
     from homophily.data.output import write_files, write_table
@@ -84,7 +84,7 @@ def _write(results: "dict[str, pd.DataFrame]", out: Path, suffix: str) -> None:
     write_files(out, {names[name]: partial(write_table, frame) for name, frame in results.items()})
 
 
-def _totals(results: "dict[str, pd.DataFrame]") -> "pd.DataFrame":
+def _totals(results: dict[str, pd.DataFrame]) -> pd.DataFrame:
     """People, and users if there are any, in each category. Long tables hold every group for every region, in order."""
     import numpy as np
     import pandas as pd

@@ -91,7 +91,8 @@ def _overcount(overlaps: Floats, sizes: Ints, cliques: Ints, members: Ints) -> F
     first, second, third = overlaps.T
     shares = members / members.sum()
     chance = shares @ shares
-    per_member = max(shares @ shares**2 - chance**2, 0)  # Hoeffding's components of "these two are in one group".
+    # Hoeffding's components of "these two are in one group".
+    per_member = np.maximum(shares @ shares**2 - chance**2, 0)
     per_pair = chance * (1 - chance) - 2 * per_member
     per_member = per_member * (sizes - 1) ** 2
     even = (sizes * cliques.astype(float)) ** 2 / members.sum()  # What estimating the shares takes out.

@@ -31,7 +31,7 @@ class OverlapSample:
         count, before = len(batch.masks), self._seen.copy()
         keys, picks, sizes, seen = np.empty(count), np.empty(count, np.int64), np.empty(count, np.int64), before.copy()
         picked = _pick(batch.families, batch.masks, self._wanted, seen, keys, picks, sizes)
-        members = members_of(batch, picks[:picked], sizes[:picked].sum())
+        members = members_of(batch, picks[:picked], int(sizes[:picked].sum()))
         with self._lock:
             self._seen += seen - before
             self._kept.append((keys[:picked].copy(), sizes[:picked].copy(), members))

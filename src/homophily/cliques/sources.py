@@ -76,7 +76,7 @@ class MaximalCliques:
             yield batch if self._person is None else batch._replace(people=self._person[batch.people])
 
     def _keep_to_limit(self, root: int) -> None:
-        found, amount = self._found.sum(), f"more than {self._limit:,.0f}"
+        found, amount = float(self._found.sum()), f"more than {self._limit:,.0f}"
         with self._lock:
             due = found >= self._next_forecast
             self._next_forecast *= 2 if due else 1

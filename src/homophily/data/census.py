@@ -92,7 +92,7 @@ class JoinedTables:
     rows: Sequence[Ints]
 
     @classmethod
-    def of(cls, name: str, tables: Sequence[Table], region: str | None) -> "JoinedTables":
+    def of(cls, name: str, tables: Sequence[Table], region: str | None) -> JoinedTables:
         """Match tables by their ids: the column `region`, or else `GEO_ID`, or else the first."""
         regions = np.array([], dtype=object)
         rows: list[Ints] = []

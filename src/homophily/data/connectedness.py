@@ -43,7 +43,7 @@ class Connectedness:
         within[self.first[own]] = self.sci[own]
         return within
 
-    def take(self, rows: Ints) -> "Connectedness":
+    def take(self, rows: Ints) -> Connectedness:
         """The pairs among some regions, given by position in rising order. The others join `outside`."""
         position = np.full(len(self.regions), -1)
         position[rows] = np.arange(len(rows))

@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Iterator, Mapping
 from itertools import product
 from pathlib import Path
-from typing import Annotated, Any, Self, TypeAlias, TypeVar
+from typing import Annotated, Any, Self
 
 from pydantic import (
     AfterValidator,
@@ -68,9 +68,9 @@ def _texts(values: Any) -> Any:
     return [spell(value) for value in (values if isinstance(values, list | tuple | range | set) else [values])]
 
 
-Location: TypeAlias = Annotated[Any, AfterValidator(_from_base)]
+type Location = Annotated[Any, AfterValidator(_from_base)]
 """Paths, which become relative to the file that names them, or a frame. A field of this type is called `file`."""
-Texts: TypeAlias = Annotated[list[str], BeforeValidator(_texts)]
+type Texts = Annotated[list[str], BeforeValidator(_texts)]
 """A list of labels; a lone label or number stands for a list of one."""
 
 
@@ -93,13 +93,11 @@ def _kind(value: Any) -> str:
     return "(columns)" if isinstance(value, Mapping) else "(values)"
 
 
-_Values: TypeAlias = Annotated[Texts, Tag("(values)")]
-_Range: TypeAlias = Annotated[Range, Tag("(range)")]
-Test: TypeAlias = Annotated[
-    _Values | _Range, Discriminator(lambda v: "(range)" if _kind(v) != "(values)" else _kind(v))
-]
+type _Values = Annotated[Texts, Tag("(values)")]
+type _Range = Annotated[Range, Tag("(range)")]
+type Test = Annotated[_Values | _Range, Discriminator(lambda v: "(range)" if _kind(v) != "(values)" else _kind(v))]
 """What a cell must be: one of some values, or in a range."""
-Rule: TypeAlias = Annotated[_Values | _Range | Annotated[dict[str, Test], Tag("(columns)")], Discriminator(_kind)]
+type Rule = Annotated[_Values | _Range | Annotated[dict[str, Test], Tag("(columns)")], Discriminator(_kind)]
 """A test of the column named after the variable, or tests of named columns that must all hold."""
 
 
@@ -184,10 +182,7 @@ class TableDescription(RowsDescription):
         return {key: dict(weights) for key, weights in cells.items() if key}
 
 
-Model = TypeVar("Model", bound=BaseModel)
-
-
-def describe(model: type[Model], source: Any, *, name: str = "the description") -> Model:
+def describe[Model: BaseModel](model: type[Model], source: Any, *, name: str = "the description") -> Model:
     """Validate a TOML file or a mapping as `model`. Paths in a file are relative to that file."""
     if isinstance(source, model):
         return source

@@ -113,7 +113,7 @@ def _lists_of_members(source: Any, name: str) -> pa.Array | None:
         lists = [list(group) for group in source]
         try:
             return pa.array(lists or [[]])
-        except (pa.ArrowException, OverflowError):  # Numbers mixed with text.
+        except pa.ArrowException, OverflowError:  # Numbers mixed with text.
             return pa.array([list(map(str, group)) for group in lists])
     files = find_files(source, role="groups")
     if files[0].suffix in (*PARQUET, ".json"):

@@ -86,7 +86,7 @@ class Network(People):
     @classmethod
     def from_rows(
         cls, edges: Ints, nodes: pd.DataFrame, *, weights: Floats | None = None, directed: bool = False
-    ) -> "Network":
+    ) -> Network:
         """Wrap `(m, 2)` row numbers of `nodes` as they are, without a check or a copy."""
         network = cls.__new__(cls)
         network.edges, network.nodes, network.weights, network.directed = edges, nodes, weights, directed

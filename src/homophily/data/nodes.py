@@ -30,7 +30,7 @@ class NodeFile:
     rows: pd.Index
 
     @classmethod
-    def of(cls, nodes: Table | None) -> "NodeFile | None":
+    def of(cls, nodes: Table | None) -> NodeFile | None:
         """That of a node table, if there is one."""
         return None if nodes is None else cls(nodes.name, nodes.frame.index)
 
@@ -126,7 +126,7 @@ def whole_numbers(column: pd.Series) -> Ints | None:
         if pc.any(pc.and_(pc.starts_with(text, "0"), pc.not_equal(text, "0"))).as_py():
             return None
         return np.asarray(text.cast(pa.int64()))
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+    except pa.ArrowInvalid, pa.ArrowNotImplementedError:
         return None
 
 

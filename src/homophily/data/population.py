@@ -67,12 +67,12 @@ class Population:
         counts = counts.transpose(0, *axes, *others)
         return counts.reshape(len(self), math.prod(counts.shape[1:]))
 
-    def take(self, rows: Ints | Bools) -> "Population":
+    def take(self, rows: Ints | Bools) -> Population:
         """Some regions, by position or by mask."""
         attributes = {name: labels[rows] for name, labels in self.attributes.items()}
         return replace(self, regions=self.regions[rows], counts=self.counts[rows], attributes=attributes)
 
-    def take_groups(self, kept: Sequence[Ints | Bools]) -> "Population":
+    def take_groups(self, kept: Sequence[Ints | Bools]) -> Population:
         """Some groups of each variable, by position or by mask."""
         groups = tuple(labels[some] for labels, some in zip(self.groups, kept, strict=True))
         return replace(self, groups=groups, counts=self.counts[np.ix_(np.arange(len(self)), *kept)])
@@ -183,7 +183,7 @@ class _Roles:
     @classmethod
     def of(
         cls, table: Table, region: str | None, group: list[str], count: str | None, counts: list[str], by: list[str]
-    ) -> "_Roles":
+    ) -> _Roles:
         if counts and (group or count is not None):
             raise InputError("Give either `counts` (one column per group) or `group` and `count`, not both.")
         if not counts and not group:

@@ -8,13 +8,12 @@ Hispanic origin in the redistricting file; B17024 had other age bands in 2007).
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from typing import TypeAlias
 
 from homophily.support.errors import InputError
 
-Cells: TypeAlias = dict[tuple[str, ...], dict[str, float]]
+type Cells = dict[tuple[str, ...], dict[str, float]]
 """For each combination of categories, the columns that add up to it, with their weights."""
-Line: TypeAlias = tuple[str, ...]
+type Line = tuple[str, ...]
 """A line's label below "Total", such as ("Male", "18 to 24 years")."""
 
 

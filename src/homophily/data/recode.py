@@ -125,7 +125,7 @@ def _read_long(description: TableDescription, role: str) -> Population:
     # A category that counts nobody is still known, as a total of zero.
     groups = tuple(labels for _, labels in coded.values())
     counts = np.zeros((len(found), *map(len, groups)))
-    counts[np.ix_(np.arange(len(found)), *map(find_labels, found.groups, groups))] = found.counts
+    counts[np.ix_(np.arange(len(found)), *map(find_labels, found.groups, groups, strict=True))] = found.counts
     return replace(found, groups=groups, counts=counts)
 
 

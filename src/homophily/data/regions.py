@@ -40,7 +40,7 @@ class Regions:
     def __len__(self) -> int:
         return len(self.ids)
 
-    def take(self, rows: Ints | Bools) -> "Regions":
+    def take(self, rows: Ints | Bools) -> Regions:
         """Some regions, by position or by mask."""
         area = None if self.area_km2 is None else self.area_km2[rows]
         return Regions(self.ids[rows], self.lat[rows], self.lon[rows], area, self.table.take(rows), self.source)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import accumulate
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
@@ -32,12 +32,12 @@ READ_WHOLE_BYTES = 1 << 22
 THIN_OUT_BYTES = 1 << 28
 """From this size on disk, dropping lines before they are parsed repays the loading of Numba."""
 
-Block: TypeAlias = tuple[int, Ints | None, pa.Table]
+type Block = tuple[int, Ints | None, pa.Table]
 """A block's number of rows; the positions of those that were parsed, unless all were; and their cells."""
-Job: TypeAlias = Callable[[], Block]
-Sieve: TypeAlias = Callable[[pa.Table], Ints]
+type Job = Callable[[], Block]
+type Sieve = Callable[[pa.Table], Ints]
 """Picks the rows to keep from a block of (user region, friend region, index)."""
-Thinner: TypeAlias = Callable[[bytes, str, int, tuple[int, int]], tuple[int, Ints, bytes] | None]
+type Thinner = Callable[[bytes, str, int, tuple[int, int]], tuple[int, Ints, bytes] | None]
 """Drops lines that the sieve would drop; see `sci_lines.thin_out`."""
 
 _LAYOUTS: dict[Literal["2021", "2026"], tuple[str, str, str]] = {

@@ -26,7 +26,7 @@ class Sheet:
     has_header: bool = True
     descriptions: dict[str, str] = field(default_factory=dict)
 
-    def keep(self, kept: Bools) -> "Sheet":
+    def keep(self, kept: Bools) -> Sheet:
         """Only the rows marked."""
         at = np.flatnonzero(kept)
         if len(at) and at[-1] - at[0] + 1 == len(at):  # One stretch needs no copy.

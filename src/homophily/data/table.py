@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,7 @@ from homophily.data.wording import listing
 from homophily.support.arrays import Bools, Floats, Ints, Labels
 from homophily.support.errors import InputError
 
-Source: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | pd.DataFrame | Any
+type Source = str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | pd.DataFrame | Any
 """A path, a glob or a list of them; a pandas frame; or any frame that exports Arrow, such as one from Polars."""
 
 _ID_NAME = re.compile(r"(\w+_)?(id|fips|geoid|geo_id|code)|region|zcta5?|zip|tract|county|nuts\d?|node")
@@ -196,11 +196,11 @@ class Table:
         value = spell(self.frame[column].iloc[row]).strip()
         return InputError(f"{self.where(row, column)}: " + (f"{value!r} {reason}." if value else "the cell is empty."))
 
-    def take(self, rows: Ints | Bools | Sequence[int] | slice) -> "Table":
+    def take(self, rows: Ints | Bools | Sequence[int] | slice) -> Table:
         """Some rows, by position or by mask. They keep their numbers in messages."""
         return replace(self, frame=self.frame.iloc[rows])
 
-    def head(self) -> "Table":
+    def head(self) -> Table:
         """The first rows, enough to judge a column by."""
         return self.take(slice(1000))
 

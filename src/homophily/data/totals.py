@@ -30,7 +30,7 @@ _ENOUGH = 10
 """With no more distinct counts than this, a sum that fits is taken for chance."""
 
 
-def _adds_up(total: Floats, parts: Floats) -> bool:
+def _adds_up(total: Floats | np.floating, parts: Floats | np.floating) -> bool:
     return bool((np.abs(total - parts) <= 1e-9 * np.abs(parts)).all())
 
 

@@ -5,13 +5,13 @@ delta(a, b) = q log(1 + d^B(a, b)) of the geo paper: symmetric, zero within a gr
 
 from dataclasses import dataclass
 from itertools import combinations, product
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 
 from homophily.support.arrays import Floats, Ints
 
-Prior: TypeAlias = Literal["agnostic", "homophilous", "ordinal"]
+type Prior = Literal["agnostic", "homophilous", "ordinal"]
 SOFTNESS = 0.15
 """A constrained distance is SOFTNESS * softplus(parameter / SOFTNESS): the parameter itself once that is large."""
 MOST_PAIRED = 10

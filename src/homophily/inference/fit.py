@@ -109,7 +109,7 @@ class Inference(Estimate):
             for name, placebo in self.best.placebos[variables[0]].items()
         }
 
-    def splitter(self, result: Result) -> "Splitter":
+    def splitter(self, result: Result) -> Splitter:
         """Rebuild what turns a result's parameters into ties."""
         from homophily.inference.estimation import measured_settings
         from homophily.inference.measuring import Splitter

@@ -15,11 +15,11 @@ class Gaussian:
     mean: Floats
     covariance: Floats
 
-    def widen(self, covariance: Floats) -> "Gaussian":
+    def widen(self, covariance: Floats) -> Gaussian:
         """This distribution, with more covariance."""
         return Gaussian(self.names, self.mean, self.covariance + covariance)
 
-    def replace(self, other: "Gaussian") -> "Gaussian":
+    def replace(self, other: Gaussian) -> Gaussian:
         """This distribution, with the parameters that `other` also names taken from it, independent of the rest."""
         theirs = [row for row, name in enumerate(other.names) if name in self.names]
         ours = [self.names.index(other.names[row]) for row in theirs]

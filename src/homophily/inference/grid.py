@@ -24,10 +24,10 @@ class Grid(NamedTuple):
     crowding: Any
 
     @classmethod
-    def covering(cls, longest_km: float, radius_km: Floats) -> "Grid":
+    def covering(cls, longest_km: float, radius_km: Floats) -> Grid:
         """For pairs up to this far apart, of regions with these radii."""
         crowding = float(np.clip(4 / np.quantile(radius_km, 0.1) ** 2 - 0.1, 0, MOST_CROWDING))
-        fine = np.linspace(-MARGINS[0], np.log1p(max(longest_km, radius_km.max())) + MARGINS[1], 100 * POINTS)
+        fine = np.linspace(-MARGINS[0], np.log1p(max(longest_km, float(radius_km.max()))) + MARGINS[1], 100 * POINTS)
         even = cls(fine, crowding).position(fine)
         return cls(np.interp(np.linspace(0, even[-1], POINTS), even, fine), crowding)
 

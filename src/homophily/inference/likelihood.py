@@ -38,7 +38,7 @@ class Counts:
     """[pairs]: the relative variance that the rounding of SCI adds."""
 
     @classmethod
-    def from_sci(cls, sci: Floats, ties_per_unit: Floats) -> "Counts":
+    def from_sci(cls, sci: Floats, ties_per_unit: Floats) -> Counts:
         """Read SCI as the publisher makes it: whole numbers with a floor. Other values are taken as exact."""
         published = bool(np.all(sci == np.round(sci)))
         censored = (sci <= FLOOR) & published

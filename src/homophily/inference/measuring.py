@@ -34,7 +34,7 @@ class Splitter:
     destinations: Destinations
 
     @classmethod
-    def of(cls, observed: Observed, settings: Settings, unit: Unit, imputed: Floats) -> "Splitter":
+    def of(cls, observed: Observed, settings: Settings, unit: Unit, imputed: Floats) -> Splitter:
         """`imputed` is the SCI of `observed.absent_pairs()`."""
         regions = len(observed.regions)
         tie_ends = np.zeros((regions, regions))
@@ -48,7 +48,7 @@ class Splitter:
         destinations = Destinations(alters, (tie_ends + tie_ends.T)[egos, alters], unit.geography.between(egos, alters))
         return cls(observed, compose(observed, settings, unit.geography, unit.rings, unit.middle), destinations)
 
-    def within(self, whole: Floats) -> "Splitter":
+    def within(self, whole: Floats) -> Splitter:
         """The same, with counterfactuals at the composition of a larger whole, given as its users by groups."""
         averages = [self.observed.margin(whole[None] / whole.sum(), part.variables)[0] for part in self.parts]
         settings = [

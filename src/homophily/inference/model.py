@@ -86,7 +86,7 @@ class Model:
         """The number of parameters."""
         return int(self.term_rows[-1].stop + self.settings.latent * self.unit.geography.size)
 
-    def at(self, first: Ints, second: Ints) -> "Model":
+    def at(self, first: Ints, second: Ints) -> Model:
         """The same model of other pairs."""
         return replace(self, dyads=self.unit.dyads(first, second))
 
@@ -112,7 +112,7 @@ class Model:
             total = total + xp.log1p(strength * one * other)
         return total
 
-    def tangent(self, parameters: Floats) -> "Tangent":
+    def tangent(self, parameters: Floats) -> Tangent:
         """The log mean, with the means to differentiate it."""
         linearised = [jax.linearize(function, own) for function, own in self._preferences(parameters)]
         log_mean = self.nonlinear(parameters, np, [value for value, _ in linearised]) + self.linear_part(parameters)

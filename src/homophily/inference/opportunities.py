@@ -107,9 +107,9 @@ class _Neighbourhoods:
     """[regions, near, POINTS]: the chance that a resident of each place is within each edge."""
 
     @classmethod
-    def of(cls, geography: Geography, grid: Grid | None = None) -> "_Neighbourhoods":
+    def of(cls, geography: Geography, grid: Grid | None = None) -> _Neighbourhoods:
         own = np.arange(geography.size)
-        grid = grid or Grid.covering(geography.km[:, own].max(), geography.radius_km[own])
+        grid = grid or Grid.covering(float(geography.km[:, own].max()), geography.radius_km[own])
         edges = np.maximum(np.expm1(grid.edges()), 0)
         order = geography.km.copy()
         order[own, own] = -1

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import prod
-from typing import TypeAlias, cast, get_args
+from typing import cast, get_args
 
 from homophily.data.wording import listing
 from homophily.inference.observed import Observed
@@ -12,7 +12,7 @@ from homophily.inference.settings import GUARDS, LOCAL, Family, Method, Settings
 from homophily.support.errors import InputError
 from homophily.support.options import choice, number, whole
 
-Factorisation: TypeAlias = str | Sequence[Sequence[str]]
+type Factorisation = str | Sequence[Sequence[str]]
 """`[["race", "age"], ["sex"]]`, or the same as text: `"race+age,sex"`."""
 
 ONE_FACTOR = 50

@@ -167,7 +167,7 @@ def ends(form: Form, tables: Tables, setting: Setting, regions: Array, x: Array,
 
 def mean_ratio(tables: Tables, both: list[Array]) -> Array:
     """[pairs, worlds]: the sum over all pairs of groups of what `ends` describes."""
-    total = 0
+    total: Array | float = 0.0
     for regime, weights in enumerate(tables.weights):
         first, second = (end[..., regime, :].reshape(NODES, -1, end.shape[-1]) for end in both)
         total += (first @ weights * second).sum(axis=0).sum(axis=1)

@@ -1,12 +1,12 @@
 """The choices that make up one model."""
 
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from homophily.inference.opportunities import Fuzz
 
-Family: TypeAlias = Literal["joint", "hybrid", "distance"]
-Method: TypeAlias = Literal["laplace", "svi", "nuts"]
+Family = Literal["joint", "hybrid", "distance"]
+Method = Literal["laplace", "svi", "nuts"]
 GUARDS = ("splines", "region_effects", "spatial_terms", "anchoring")
 LOCAL = ("local_share", "neighbourhood")
 """The two measures of local residential segregation that may scale a variable's distances (geo paper 4.3.6)."""

@@ -35,11 +35,11 @@ class Destinations:
     """Tie ends: friendships, counted twice inside a region."""
     km: Floats
 
-    def with_own_distance(self, factor: float) -> "Destinations":
+    def with_own_distance(self, factor: float) -> Destinations:
         """The same, with the distance inside each region multiplied."""
         return Destinations(self.region, self.ends, np.column_stack([factor * self.km[:, 0], self.km[:, 1:]]))
 
-    def thinned(self, rng: np.random.Generator) -> "Destinations":
+    def thinned(self, rng: np.random.Generator) -> Destinations:
         """The own region and a systematic sample of the others, `WIDTH` in all, with the same expected sums."""
         if self.region.shape[1] <= WIDTH:
             return self

@@ -6,7 +6,7 @@ A change to what is written raises `FORMAT`, and `read` must go on opening every
 import json
 from dataclasses import asdict, fields
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -27,8 +27,6 @@ FORMAT = 1
 COMPRESSED_BELOW = 2**22
 """Larger arrays are draws or raked counts, which take long to compress and hardly shrink."""
 
-Loaded = TypeVar("Loaded", bound=Inference)
-
 
 def write(fit: Inference, path: Path) -> None:
     """Write the inputs under `observed`, and each model under `model_N`."""
@@ -46,7 +44,7 @@ def write(fit: Inference, path: Path) -> None:
     xr.DataTree.from_dict(groups).to_netcdf(path, engine="h5netcdf")
 
 
-def read(path: Path, kind: type[Loaded]) -> Loaded:
+def read[Loaded: Inference](path: Path, kind: type[Loaded]) -> Loaded:
     """Open a saved fit, whole."""
     try:
         with xr.open_datatree(path, engine="h5netcdf", phony_dims="sort") as tree:

@@ -169,7 +169,7 @@ class _Blend:
     weight: Floats
 
     @classmethod
-    def of(cls, points: Floats, count: int) -> "_Blend":
+    def of(cls, points: Floats, count: int) -> _Blend:
         cluster = spread_out(points, count)
         knots = np.array([points[cluster == knot].mean(axis=0) for knot in range(count)])
         km, nearest = KDTree(knots).query(points, k=min(NEAREST_KNOTS + 1, count))

@@ -23,7 +23,7 @@ class Parts:
     weighted: Index
 
     @classmethod
-    def joined(cls, pieces: Sequence["Parts"]) -> "Parts":
+    def joined(cls, pieces: Sequence[Parts]) -> Parts:
         """The parts of several, after each other."""
         fields = zip(*(np.broadcast_arrays(*piece._fields()) for piece in pieces), strict=True)
         weight, *rest = (np.concatenate(field, axis=-1) for field in fields)
@@ -33,7 +33,7 @@ class Parts:
         """Each part's own index, as if it were the whole. NaN for a part without ties."""
         return Index(*(quotient(field, self.weight, empty=np.nan) for field in self._fields()[1:]))
 
-    def pooled(self, codes: Ints | None = None) -> "Parts":
+    def pooled(self, codes: Ints | None = None) -> Parts:
         """The parts summed by code, or all into one."""
         codes = np.zeros(self.weight.shape[-1], dtype=np.intp) if codes is None else codes
         weight, *rest = (pool(field, codes) for field in self._fields())

@@ -52,7 +52,7 @@ class Index:
         with np.errstate(invalid="ignore"):
             return (self.segregation - self.homophily) / 2
 
-    def summed(self) -> "Index":
+    def summed(self) -> Index:
         """The index whose summands lie on the last axis."""
         with np.errstate(invalid="ignore"):
             return Index(self.divergence.sum(-1), self.signed.sum(-1), self.maximum[..., 0])

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeAlias
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from homophily.measures.sigma import quotient
 from homophily.support.arrays import Floats
 from homophily.support.errors import InputError
 
-Function: TypeAlias = Callable[[Floats], Floats]
+type Function = Callable[[Floats], Floats]
 _TINY = 1e-37  # Makes 0 log 0 vanish, in single precision too.
 
 
@@ -61,7 +60,7 @@ GENERATORS = {
     )
 }
 
-Divergence: TypeAlias = str | Function | Generator
+type Divergence = str | Function | Generator
 
 
 def as_generator(divergence: Divergence) -> Generator:
@@ -104,7 +103,7 @@ def _on_arrays(function: Function, name: str) -> Function:
         try:
             if np.shape(candidate(probe)) == probe.shape:
                 return candidate
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             continue
     raise InputError(f"The divergence {name!r} must take one positive number, or an array of them.")
 

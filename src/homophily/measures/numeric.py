@@ -37,7 +37,7 @@ def _correlation(edges: Ints, weights: Floats | None, values: Floats, directed: 
     for start in range(0, len(edges), _CHUNK):
         ends = values.take(edges[start : start + _CHUNK])
         amounts = np.ones(len(ends)) if weights is None else weights[start : start + _CHUNK]
-        total, sums = total + amounts.sum(), sums + amounts @ ends
+        total, sums = total + float(amounts.sum()), sums + amounts @ ends
         products += (ends.T if weights is None else ends.T * amounts) @ ends
     if not directed:
         total, sums, products = 2 * total, sums + sums[::-1], products + products[::-1, ::-1]

@@ -101,7 +101,7 @@ class Observed(Source):
         null = repeat(shuffled, shuffles, generator=np.random.default_rng(0), advance=unreported)
         return {kind: Measured(estimates[kind], null=null[:, at]) for at, kind in enumerate(kinds)}
 
-    def distinct_pairs(self) -> "Observed":
+    def distinct_pairs(self) -> Observed:
         """The same people, with one unweighted tie for each pair that has any, and no loops."""
         edges = self.edges if self.weights is None else self.edges[self.weights > 0]
         keys = pair_keys(edges[:, 0], edges[:, 1], len(self.groups), directed=self.directed)
@@ -118,7 +118,7 @@ class Observed(Source):
         counts, sigmas = self._counts(groups, copies), dict[Kind, Sigma]()
         if "total" in kinds or "residential" in kinds:
             weights = sample_weights(self.edges[:, 0], self.edges[:, 1], self.weights, copies, resampling)
-            total = from_ends(self._tally(groups, weights) / max(counts.sum(), 1) ** 2, people_shares(counts))
+            total = from_ends(self._tally(groups, weights) / max(float(counts.sum()), 1) ** 2, people_shares(counts))
             sigmas |= {"total": total, "residential": residential(counts, total.density)}
         if any(kind in _FROM_RATES for kind in kinds):
             from homophily.measures.tie_rates import ShrunkRates
@@ -156,7 +156,7 @@ class Observed(Source):
         return table + table.swapaxes(1, 2) if egos is None and not self.directed else table
 
     @cached_property
-    def _pairs(self) -> "RegionPairs":
+    def _pairs(self) -> RegionPairs:
         from homophily.measures.tie_rates import RegionPairs
 
         assert self.regions is not None

@@ -57,7 +57,7 @@ class Measured:
     posterior: bool = False
     """Whether the draws are plausible true values, as a fit's are, and not noisier copies of the estimate."""
 
-    def column(self, at: int) -> "Measured":
+    def column(self, at: int) -> Measured:
         """One entry of the last axis, whose first entry is the index that the others belong to."""
         draws, null = (None if part is None else part[..., at] for part in (self.draws, self.null))
         noise = 0.0 if self.null is None or not at else np.abs(_mean(self.null[..., 0]))

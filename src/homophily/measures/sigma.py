@@ -4,21 +4,21 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from homophily.support.arrays import Floats, Labels
 
-Kind: TypeAlias = Literal["total", "social", "geographical", "residential"]
+type Kind = Literal["total", "social", "geographical", "residential"]
 KINDS: tuple[Kind, ...] = ("total", "social", "geographical", "residential")
 
 
-def quotient(numerator: Floats | float, denominator: Floats, empty: float = 0.0) -> Floats:
+def quotient(numerator: Floats | float, denominator: Floats | float, empty: float = 0.0) -> Floats:
     """Divide, giving `empty` wherever the denominator is not positive."""
     positive = np.greater(denominator, 0)
     if positive.all():
-        return numerator / denominator
+        return np.divide(numerator, denominator)
     return np.where(positive, numerator / np.where(positive, denominator, 1.0), empty)
 
 
@@ -88,7 +88,7 @@ class Sigma:
         """[..., groups, groups]: the share of all tie ends, by ego group and alter group."""
         return self.by_group_pair(self.alters)
 
-    def take(self, draws: slice) -> "Sigma":
+    def take(self, draws: slice) -> Sigma:
         """Some of the draws on a single leading axis."""
         return Sigma(_take(self.ties, 3, draws), _take(self.people, 2, draws), _take(self.density, 0, draws))
 

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from homophily.support.feedback import Advance, unreported
 if TYPE_CHECKING:
     from homophily.measures.kernels import Kernel
 
-Statistic: TypeAlias = Callable[[Sigma], Floats]
+type Statistic = Callable[[Sigma], Floats]
 """A function of sigma that keeps its batch axes in front."""
 
 BATCH_CELLS = 2**17
@@ -132,7 +132,7 @@ class Places(Source):
     """A table of counts [regions, groups], with a kernel if people also meet their neighbours."""
 
     counts: Floats
-    kernel: "Kernel | None" = None
+    kernel: Kernel | None = None
     sample_size: float | None = None
     """How many people were observed, where the counts are weighted up from a sample."""
     kinds = ("residential",)

@@ -53,16 +53,16 @@ class Coordinates:
         untied = np.where(tied > self.pairs * (1 + _ROUNDING), np.nan, np.maximum(self.pairs - tied, 0.0))
         return [tied, untied] if distribution == "tau" else [quotient(untied, 1 - density, empty=np.nan)]
 
-    def configuration(self) -> "Coordinates":
+    def configuration(self) -> Coordinates:
         """M_DC, equation (S1.27): the same degrees, mixed at random."""
         return replace(self, ties=self.ties.sum(-1, keepdims=True) * self.ties.sum(-2, keepdims=True))
 
-    def isolation(self) -> "Coordinates":
+    def isolation(self) -> Coordinates:
         """M_DSI, equation (S1.28): the same degrees, with every tie inside a group."""
         own_group = self.ties.sum(-2) @ self.same.T
         return replace(self, ties=quotient(self.configuration().ties * self.same, own_group[..., None]))
 
-    def erdos_renyi(self) -> "Coordinates":
+    def erdos_renyi(self) -> Coordinates:
         """M_ER, equation (S1.29): one probability for all."""
         return replace(self, ties=self.pairs)
 

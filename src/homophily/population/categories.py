@@ -39,7 +39,7 @@ class RegionList:
     table: Table
 
     @classmethod
-    def read(cls, description: RegionsDescription) -> "RegionList":
+    def read(cls, description: RegionsDescription) -> RegionList:
         """The regions that a description keeps."""
         rows = RowsDescription.model_construct(file=description.file, keep=description.keep, drop=description.drop)
         table = read_rows(rows, "regions")

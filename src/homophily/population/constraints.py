@@ -25,7 +25,7 @@ class Margin:
         """K, the number of totals in a region."""
         return int(self.targets.shape[1])
 
-    def of_regions(self, regions: Ints) -> "Margin":
+    def of_regions(self, regions: Ints) -> Margin:
         """The same margin for some of the regions."""
         return Margin(self.bins, self.targets[regions])
 

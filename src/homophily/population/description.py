@@ -1,7 +1,7 @@
 """How a population and its platform usage are described, in a population file or as part of a study."""
 
 from collections.abc import Mapping, Sequence
-from typing import Self, TypeAlias
+from typing import Self
 
 from pydantic import Field, model_validator
 
@@ -11,7 +11,7 @@ from homophily.data.recode import RESERVED
 from homophily.data.wording import listing
 from homophily.population.raking import TOLERANCE
 
-Unions: TypeAlias = dict[str, dict[str, Texts]]
+type Unions = dict[str, dict[str, Texts]]
 """Per variable, labels that each stand for several of its categories."""
 
 

@@ -2,19 +2,17 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 import numpy as np
 
 from homophily.support.arrays import Floats
 
-Extra = TypeVar("Extra")
 _ACCEPTANCE = 0.8
 _MOST_STEPS = 40
 
 
 @dataclass
-class Chain(Generic[Extra]):
+class Chain[Extra]:
     """A chain's state.
 
     Attributes:

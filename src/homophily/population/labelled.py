@@ -57,7 +57,7 @@ class _Array:
     """The dimension of each one-dimensional coordinate."""
 
     @classmethod
-    def of(cls, source: Any, name: str) -> "_Array":
+    def of(cls, source: Any, name: str) -> _Array:
         if not isinstance(source, xr.DataArray):
             raise InputError(
                 f"{name} must be an xarray DataArray, not {type(source).__name__}. "
@@ -79,7 +79,7 @@ class _Array:
             )
         return cls(name, source, values, coords, labels, along)
 
-    def positions(self, dim: Hashable, wanted: pd.Index, owner: "_Array", *, whole: bool) -> Ints:
+    def positions(self, dim: Hashable, wanted: pd.Index, owner: _Array, *, whole: bool) -> Ints:
         """Where each label that `owner` has for `dim` stands here, or -1. Any label that `owner` lacks is an error."""
         own = self.labels[dim]
         if dim not in self.along or dim not in owner.along:

@@ -29,7 +29,7 @@ class Overlap:
     later_whole: Bools
 
     @classmethod
-    def of(cls, earlier: Margin, later: Margin) -> "Overlap":
+    def of(cls, earlier: Margin, later: Margin) -> Overlap:
         """Join the totals that share a cell, and take the connected components."""
         from homophily.population.components import link_totals
 

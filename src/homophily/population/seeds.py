@@ -69,7 +69,7 @@ def read_seeds(
         sizes, smoothing = effective_size(weights, parts, len(names)), SMOOTHING
         pooled_size = effective_size(weights, np.zeros_like(parts), 1)[0]
     smoothing = smoothing if description.smoothing is None else description.smoothing
-    seeds = smoothed(tables, sizes, pooled_size, smoothing).reshape(len(names) + 1, -1)
+    seeds = smoothed(tables, sizes, float(pooled_size), smoothing).reshape(len(names) + 1, -1)
     if areas is None:
         return seeds[-1:], np.zeros(regions, np.int64)
     wanted, area_of = np.unique(areas, return_inverse=True)

@@ -25,7 +25,7 @@ class Design:
     matrix: sparse.csr_array
 
     @classmethod
-    def of(cls, shape: Sequence[int], terms: Sequence[Sequence[tuple[int, Ints]]]) -> "Design":
+    def of(cls, shape: Sequence[int], terms: Sequence[Sequence[tuple[int, Ints]]]) -> Design:
         """Each term crosses some factors; a factor is an axis of the cells and a level for each position along it."""
         columns: list[Ints] = [np.zeros(math.prod(shape), np.int64)]
         sizes = [1]

@@ -44,7 +44,7 @@ class Frame:
     coarse: Unions
 
     @classmethod
-    def of(cls, population: Population, areas: Sequence[str], coarse: Unions) -> "Frame":
+    def of(cls, population: Population, areas: Sequence[str], coarse: Unions) -> Frame:
         """Sum a population over the regions that share all of their areas."""
         coded = [np.unique(population.attributes[name], return_inverse=True) for name in areas]
         keys = np.column_stack([np.zeros(len(population), int), *(codes for _, codes in coded)])
@@ -95,7 +95,7 @@ class _Labelled:
     codes: Ints
 
     @classmethod
-    def of(cls, table: Table, description: RowsDescription, frame: Frame, *, allow_missing: bool) -> "_Labelled":
+    def of(cls, table: Table, description: RowsDescription, frame: Frame, *, allow_missing: bool) -> _Labelled:
         """An empty cell, or the label `unknown`, stands for every category. An area outside the frame, for none."""
         names = description.variables or [n for n in frame.factors if n in description.recode or table.has(n)]
         if not names:

@@ -136,7 +136,7 @@ def _warmed_up(design: Design, answers: Answers, reach: Reach, rng: np.random.Ge
     return chain
 
 
-def _centred(design: Design, answers: Answers, reach: Reach, settings: Floats, point: Floats) -> "_Linearised":
+def _centred(design: Design, answers: Answers, reach: Reach, settings: Floats, point: Floats) -> _Linearised:
     """The model linearised at the coefficients' mode given the settings, found by Fisher scoring from `point`."""
     for _ in range(50):
         linear = _Linearised(design, answers, reach, point)
@@ -220,5 +220,5 @@ def _log_prior(settings: Floats, strata: int) -> tuple[float, Floats]:
     for values, (centre, shared, own) in zip(normals, priors, strict=True):
         distance = values - centre
         gradients.append((shared**2 * distance.sum() / (own**2 + len(values) * shared**2) - distance) / own**2)
-        value += 0.5 * distance @ gradients[-1]
+        value += float(distance @ gradients[-1]) / 2
     return float(value), np.concatenate(gradients)

@@ -17,7 +17,7 @@ FEW_CLIQUES = 30
 _MOST_NAMED = 8
 
 
-def homophily_by_size(frame: pd.DataFrame, *, ax: "Axes | None" = None) -> "Axes":
+def homophily_by_size(frame: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     """h_c against clique size, with its intervals and, if there is one, the range under shuffled labels.
 
     A size with fewer than 30 cliques has a hollow marker.
@@ -59,7 +59,7 @@ def homophily_by_size(frame: pd.DataFrame, *, ax: "Axes | None" = None) -> "Axes
     return ax
 
 
-def compositions(frame: pd.DataFrame, *, size: int | None = None, ax: "Axes | None" = None) -> "Axes":
+def compositions(frame: pd.DataFrame, *, size: int | None = None, ax: Axes | None = None) -> Axes:
     """The observed compositions of one clique size against the maximum-entropy fit.
 
     Two groups give bars under a line. More give a point for each composition, observed against fitted.

@@ -21,7 +21,7 @@ _STATISTICS = {
 _PROFILES = {"assortativity": "assortativity", "log_ratio": "log ratio of tie chances"}
 
 
-def fitted_ties(frame: pd.DataFrame, *, ax: "Axes | None" = None) -> "Axes":
+def fitted_ties(frame: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     """Observed against fitted friendships, with a point for each pair of regions (Extended Data Fig. 6A).
 
     Args:
@@ -44,7 +44,7 @@ def fitted_ties(frame: pd.DataFrame, *, ax: "Axes | None" = None) -> "Axes":
     return ax
 
 
-def check(frame: pd.DataFrame, *, ax: "Axes | None" = None) -> "Axes":
+def check(frame: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     """A statistic of the data against its range in replicates from the model (Extended Data Fig. 6).
 
     Args:
@@ -67,7 +67,7 @@ def check(frame: pd.DataFrame, *, ax: "Axes | None" = None) -> "Axes":
     return ax
 
 
-def comparison(frame: pd.DataFrame, *, baseline: str | None = None, ax: "Axes | None" = None) -> "Axes":
+def comparison(frame: pd.DataFrame, *, baseline: str | None = None, ax: Axes | None = None) -> Axes:
     """How much worse than a baseline each model predicts (geo paper, Fig. 4D).
 
     Pointwise scores give a box for each model: quartiles, whiskers at 5% and 95%, and the mean as a diamond. The
@@ -104,7 +104,7 @@ def comparison(frame: pd.DataFrame, *, baseline: str | None = None, ax: "Axes | 
     return ax
 
 
-def decay_curves(frame: pd.DataFrame, *, variable: str | None = None, ax: "Axes | None" = None) -> "Axes":
+def decay_curves(frame: pd.DataFrame, *, variable: str | None = None, ax: Axes | None = None) -> Axes:
     """The observed SCI against distance, for regions where one side or the other prevails (Fig. 7A-B).
 
     Args:
@@ -125,7 +125,7 @@ def decay_curves(frame: pd.DataFrame, *, variable: str | None = None, ax: "Axes 
     return ax
 
 
-def distance_profile(frame: pd.DataFrame, *, value: str = "assortativity", ax: "Axes | None" = None) -> "Axes":
+def distance_profile(frame: pd.DataFrame, *, value: str = "assortativity", ax: Axes | None = None) -> Axes:
     """Homophily between one region and each other one against their distance, with its slope (Fig. 7C and E).
 
     Args:
@@ -146,8 +146,8 @@ def distance_profile(frame: pd.DataFrame, *, value: str = "assortativity", ax: "
 
 
 def distance_slopes(
-    frame: pd.DataFrame, *, variable: str | None = None, value: str = "assortativity", ax: "Axes | None" = None
-) -> "Axes":
+    frame: pd.DataFrame, *, variable: str | None = None, value: str = "assortativity", ax: Axes | None = None
+) -> Axes:
     """A histogram of all regions' slopes of homophily in log distance (Fig. 7D and F).
 
     Args:
@@ -175,7 +175,7 @@ def _profile_name(value: str) -> str:
     return _PROFILES[value]
 
 
-def _points(ax: "Axes", x: pd.Series, y: pd.Series, index: int, label: str | None) -> None:
+def _points(ax: Axes, x: pd.Series, y: pd.Series, index: int, label: str | None) -> None:
     many = len(x) > RASTER_ABOVE
     size, alpha = (2, 0.25) if many else (3.5, 0.7)
     style = {"color": colour(index), "markersize": size, "alpha": alpha, "markeredgewidth": 0, "label": label}

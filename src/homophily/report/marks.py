@@ -59,7 +59,7 @@ def measure_name(rows: pd.DataFrame, column: str = "segregation") -> str:
     return literal(f"{column.replace('_', ' ').capitalize()}{divergence}")
 
 
-def heading(ax: "Axes", *parts: object) -> None:
+def heading(ax: Axes, *parts: object) -> None:
     """Say, at the top left, which rows of a result are shown."""
     ax.set_title(", ".join(short(part, 40) for part in parts if part), loc="left", fontsize="medium", y=1.0)
 
@@ -72,7 +72,7 @@ def compact(value: float, _position: int | None = None) -> str:
     return f"{value:g}".replace("e-0", "e-")
 
 
-def log_axis(ax: "Axes", *names: Literal["x", "y"]) -> None:
+def log_axis(ax: Axes, *names: Literal["x", "y"]) -> None:
     """Make axes logarithmic once the data are drawn, with plain labels."""
     from matplotlib.ticker import LogLocator, NullLocator
 
@@ -86,8 +86,8 @@ def log_axis(ax: "Axes", *names: Literal["x", "y"]) -> None:
 
 
 def bar_rows(
-    ax: "Axes | None", blocks: Iterable[tuple[str, pd.DataFrame]], label: str
-) -> tuple["Axes", pd.DataFrame, np.ndarray]:
+    ax: Axes | None, blocks: Iterable[tuple[str, pd.DataFrame]], label: str
+) -> tuple[Axes, pd.DataFrame, np.ndarray]:
     """Axes with a line for each row, named by its column `label`, under a bold heading for each named block.
 
     Returns the axes, the rows in the order drawn, and the height of each.
@@ -112,20 +112,20 @@ def bar_rows(
     return ax, rows, y
 
 
-def name_rows(ax: "Axes", y: np.ndarray, names: list[str]) -> None:
+def name_rows(ax: Axes, y: np.ndarray, names: list[str]) -> None:
     """Label the rows, in smaller type if any name has two lines."""
     font: dict[str, Any] = {"fontsize": "small", "linespacing": 1} if "\n" in "".join(names) else {}
     ax.set_yticks(y, names, **font)
 
 
-def intervals(ax: "Axes", y: np.ndarray, low: pd.Series, high: pd.Series) -> None:
+def intervals(ax: Axes, y: np.ndarray, low: pd.Series, high: pd.Series) -> None:
     """95% intervals over bars, with ticks at their ends, which are hard to find on a dark bar."""
     ax.hlines(y, low, high, color=INK, linewidth=1.2, label="95% interval")
     wide = (high > low).to_numpy()
     ax.plot([*low[wide], *high[wide]], [*y[wide], *y[wide]], "|", color=INK, markersize=6)
 
 
-def number_columns(ax: "Axes", y: np.ndarray, columns: Mapping[str, Iterable[str]]) -> None:
+def number_columns(ax: Axes, y: np.ndarray, columns: Mapping[str, Iterable[str]]) -> None:
     """Headed columns of text to the right of the rows. At the end of an interval, a value would pass for its bound."""
     bottom, top = ax.get_ylim()
     ax.set_ylim(bottom, min(top, y[0] - 1.3))
@@ -144,7 +144,7 @@ def number_columns(ax: "Axes", y: np.ndarray, columns: Mapping[str, Iterable[str
             )
 
 
-def legend_above(ax: "Axes", columns: int = 3) -> None:
+def legend_above(ax: Axes, columns: int = 3) -> None:
     """A legend in rows over the axes, where it hides no data."""
     handles, labels = ax.get_legend_handles_labels()
     order = sorted(range(len(labels)), key=lambda at: at % columns)  # Matplotlib fills columns, but people read rows.

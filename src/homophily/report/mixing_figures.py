@@ -46,8 +46,8 @@ def mixing(
     variable: str | None = None,
     kind: str | None = None,
     value: str = "ratio",
-    ax: "Axes | None" = None,
-) -> "Axes":
+    ax: Axes | None = None,
+) -> Axes:
     """A heat map of who meets whom (geo paper, Fig. 5c-f). All kinds of one variable share a colour scale.
 
     Each row is named with its share of the people. A ratio whose interval includes 1 is written in brackets.
@@ -80,7 +80,7 @@ def mixing(
     return ax
 
 
-def distances(frame: pd.DataFrame, *, variable: str | None = None, ax: "Axes | None" = None) -> "Axes":
+def distances(frame: pd.DataFrame, *, variable: str | None = None, ax: Axes | None = None) -> Axes:
     """A heat map of the inferred social distances (geo paper, Fig. 5a). One whose interval includes 0 is in brackets.
 
     Args:
@@ -99,7 +99,7 @@ def distances(frame: pd.DataFrame, *, variable: str | None = None, ax: "Axes | N
     return ax
 
 
-def distance_intervals(frame: pd.DataFrame, *, variable: str | None = None, ax: "Axes | None" = None) -> "Axes":
+def distance_intervals(frame: pd.DataFrame, *, variable: str | None = None, ax: Axes | None = None) -> Axes:
     """The social distance of each two groups with its 95% interval, farthest first (geo paper, Fig. 5b).
 
     Args:
@@ -131,8 +131,8 @@ def has_long_names(rows: pd.DataFrame) -> bool:
 
 
 def degrees(
-    frame: pd.DataFrame, *, variable: str | None = None, kind: str | None = None, ax: "Axes | None" = None
-) -> "Axes":
+    frame: pd.DataFrame, *, variable: str | None = None, kind: str | None = None, ax: Axes | None = None
+) -> Axes:
     """The mean number of ties of each group (the bars of the geo paper's Fig. 5c-f). A fit's are only model-implied.
 
     Args:
@@ -153,15 +153,15 @@ def degrees(
 
 
 def _heat_map(
-    ax: "Axes | None",
+    ax: Axes | None,
     rows: pd.DataFrame,
     value: str,
-    unsure: "pd.Series | None",
+    unsure: pd.Series | None,
     scale: Any,
     colours: str,
     write: Callable[[float], str],
     meaning: str,
-) -> "Axes":
+) -> Axes:
     groups = pd.Index(pd.concat([rows["ego"], rows["alter"]]).unique())
     ego, alter, size = groups.get_indexer(rows["ego"]), groups.get_indexer(rows["alter"]), len(groups)
     values = rows[value].to_numpy(float)
@@ -201,7 +201,7 @@ def _heat_map(
     return ax
 
 
-def _name_groups(ax: "Axes", groups: pd.Index, rows: pd.DataFrame) -> None:
+def _name_groups(ax: Axes, groups: pd.Index, rows: pd.DataFrame) -> None:
     size = len(groups)
     names = [wrapped(name, 24) if size <= MOST_WRITTEN else short(name) for name in groups]
     font: dict[str, Any] = {"fontsize": "small" if size <= 16 else "x-small" if size <= 24 else "xx-small"}

@@ -20,8 +20,8 @@ _WITHOUT_THRESHOLD = {
 
 
 def percolation_curve(
-    frame: pd.DataFrame, *, by_group: bool = False, label: str | None = None, ax: "Axes | None" = None
-) -> "Axes":
+    frame: pd.DataFrame, *, by_group: bool = False, label: str | None = None, ax: Axes | None = None
+) -> Axes:
     """The largest component along a path: theory as a line, over simulation as points.
 
     Args:
@@ -52,7 +52,7 @@ def percolation_curve(
     return ax
 
 
-def threshold_map(frame: pd.DataFrame, *, rotate: bool = False, ax: "Axes | None" = None) -> "Axes":
+def threshold_map(frame: pd.DataFrame, *, rotate: bool = False, ax: Axes | None = None) -> Axes:
     """A grid of thresholds as a heat map with contours. Cells without a threshold are coloured by their reason.
 
     Args:

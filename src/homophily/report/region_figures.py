@@ -32,8 +32,8 @@ def local_map(
     divergence: str | None = None,
     value: str = "segregation",
     region: str | None = None,
-    ax: "Axes | None" = None,
-) -> "Axes":
+    ax: Axes | None = None,
+) -> Axes:
     """A map of local scores, as points or as polygons. Regions without a score are grey.
 
     From 100 regions on, the colours span the 1st to the 99th percentile. They are centred on 0 where scores have
@@ -91,8 +91,8 @@ def local_scatter(
     variable: str | None = None,
     divergence: str | None = None,
     value: str = "homophily",
-    ax: "Axes | None" = None,
-) -> "Axes":
+    ax: Axes | None = None,
+) -> Axes:
     """One kind's local scores against another's, with their correlation (geo paper, Fig. 6D-E).
 
     The lines are the means, weighted by `weight`. For Fig. 6E, concatenate the `social` rows of one result with a
@@ -126,7 +126,7 @@ def local_scatter(
     return ax
 
 
-def region_composition(table: Any, *, order_by: str | None = None, ax: "Axes | None" = None, **columns: Any) -> "Axes":
+def region_composition(table: Any, *, order_by: str | None = None, ax: Axes | None = None, **columns: Any) -> Axes:
     """Each region as a column of its groups' shares, as wide as its population, beside a column for the whole.
 
     Level bands mean no segregation. Beyond eight groups, the smallest are drawn as one.
@@ -187,7 +187,7 @@ def _places(regions: Any, region: str | None) -> tuple[np.ndarray, np.ndarray, n
     return read.ids, read.lat, read.lon
 
 
-def _scale_bar(ax: "Axes", east: np.ndarray, lat: np.ndarray, km_per_degree: float) -> None:
+def _scale_bar(ax: Axes, east: np.ndarray, lat: np.ndarray, km_per_degree: float) -> None:
     """A round distance under the points, which is true at their mean latitude."""
     span = max(np.ptp(east) * km_per_degree, np.ptp(lat) * _KM_PER_DEGREE)
     if span > 0:

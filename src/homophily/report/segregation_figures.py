@@ -33,7 +33,7 @@ _REFERENCES = {
 }
 
 
-def segregation(frame: pd.DataFrame, *, divergence: str | None = None, ax: "Axes | None" = None) -> "Axes":
+def segregation(frame: pd.DataFrame, *, divergence: str | None = None, ax: Axes | None = None) -> Axes:
     """A bar for each kind, with its interval and its placebo or chance level (geo paper, Fig. 6A).
 
     The whole bar is S, and its solid part is the homophily phi; both are written to its right. A column `truth`, if you
@@ -61,8 +61,8 @@ def segregation(frame: pd.DataFrame, *, divergence: str | None = None, ax: "Axes
 
 
 def within_parts(
-    frame: pd.DataFrame, *, variable: str | None = None, level: str | None = None, ax: "Axes | None" = None
-) -> "Axes":
+    frame: pd.DataFrame, *, variable: str | None = None, level: str | None = None, ax: Axes | None = None
+) -> Axes:
     """Segregation inside each larger area or coarser group, by kind (geo paper, Fig. 6B-C).
 
     Args:
@@ -80,7 +80,7 @@ def within_parts(
     return ax
 
 
-def _index_bars(ax: "Axes", rows: pd.DataFrame, y: np.ndarray) -> None:
+def _index_bars(ax: Axes, rows: pd.DataFrame, y: np.ndarray) -> None:
     known = np.isfinite(rows["segregation"].to_numpy(float))
     for height in y[~known]:
         ax.text(0.01, height, "no estimate", transform=ax.get_yaxis_transform(), va="center", style="italic")
@@ -105,7 +105,7 @@ def _index_bars(ax: "Axes", rows: pd.DataFrame, y: np.ndarray) -> None:
     legend_above(ax, 4 if len(ax.get_legend_handles_labels()[1]) == 4 else 3)
 
 
-def decomposition(frame: pd.DataFrame, *, ax: "Axes | None" = None) -> "Axes":
+def decomposition(frame: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     """Each kind's index as a stack of what lies between the parts of each level and within the smallest (Fig. 6A).
 
     To the right stand the index, and the share of it that lies between parts.
@@ -141,7 +141,7 @@ def decomposition(frame: pd.DataFrame, *, ax: "Axes | None" = None) -> "Axes":
     return ax
 
 
-def scale_profile(frame: pd.DataFrame, *, divergence: str | None = None, ax: "Axes | None" = None) -> "Axes":
+def scale_profile(frame: pd.DataFrame, *, divergence: str | None = None, ax: Axes | None = None) -> Axes:
     """Segregation against the size of the neighbourhood that people are taken to meet.
 
     Args:
@@ -169,7 +169,7 @@ def scale_profile(frame: pd.DataFrame, *, divergence: str | None = None, ax: "Ax
     return ax
 
 
-def sensitivity(frame: pd.DataFrame, *, variable: str | None = None, ax: "Axes | None" = None) -> "Axes":
+def sensitivity(frame: pd.DataFrame, *, variable: str | None = None, ax: Axes | None = None) -> Axes:
     """Each kind's index under other assumptions on who uses the platform, with a line at its fitted value.
 
     Args:
@@ -192,7 +192,7 @@ def sensitivity(frame: pd.DataFrame, *, variable: str | None = None, ax: "Axes |
     return ax
 
 
-def estimates(frame: pd.DataFrame, *, value: str, label: str, ax: "Axes | None" = None) -> "Axes":
+def estimates(frame: pd.DataFrame, *, value: str, label: str, ax: Axes | None = None) -> Axes:
     """Any column of a result as points, with `low` and `high` as their intervals and `chance` beside them.
 
     Args:

@@ -32,7 +32,7 @@ def literal(label: object) -> str:
     return f" {text}" if text.startswith("_") else text
 
 
-def axes(ax: "Axes | None" = None, *, size: tuple[float, float] = (6.0, 4.0)) -> "Axes":
+def axes(ax: Axes | None = None, *, size: tuple[float, float] = (6.0, 4.0)) -> Axes:
     """The given axes or those of a new pyplot figure (`size` in inches), without the top and right lines."""
     if ax is None:
         import matplotlib.pyplot as plt

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
-from typing import Any, TypeAlias
+from typing import Any
 
 from homophily import __version__
 from homophily.study.processes import Processes, TaskError
@@ -11,7 +11,7 @@ from homophily.support.compiled import thread_count
 from homophily.support.errors import InputError
 from homophily.support.feedback import note
 
-Submit: TypeAlias = Callable[..., Future[Any]]
+type Submit = Callable[..., Future[Any]]
 """Starts `function(*arguments)`."""
 
 MOST_DEFAULT_WORKERS = 8

@@ -70,7 +70,7 @@ class Places:
     column: str | None
 
     @classmethod
-    def read(cls, study: StudyDescription) -> "Places":
+    def read(cls, study: StudyDescription) -> Places:
         """Read the table, and check that it has the columns that the study names."""
         kept = RegionList.read(study.regions)
         for name in filter(None, [study.units.column, *study.results.area_columns]):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from homophily.measures.sigma import Estimate, Kind, Sigma
 from homophily.support.arrays import Floats, Labels
 from homophily.support.errors import InputError
 
-Variables: TypeAlias = tuple[str, ...]
+type Variables = tuple[str, ...]
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,7 @@ class Processes:
             pickle.dump(pickle.dumps((function, arguments)), process.stdin)
             process.stdin.flush()
             result = pickle.load(process.stdout)
-        except (EOFError, OSError, pickle.UnpicklingError):
+        except EOFError, OSError, pickle.UnpicklingError:
             _stop(process)
             raise TaskError(f"its process ended with status {process.returncode}, perhaps out of memory") from None
         finally:
@@ -69,14 +69,14 @@ class Processes:
                 _stop(self._idle.pop())
 
 
-def _start() -> "subprocess.Popen[bytes]":
+def _start() -> subprocess.Popen[bytes]:
     environment = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false", **os.environ, **dict.fromkeys(_THREAD_COUNTS, "1")}
     environment["PYTHONPATH"] = os.pathsep.join(filter(None, sys.path))
     command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"]
     return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
 
 
-def _stop(process: "subprocess.Popen[bytes]") -> None:
+def _stop(process: subprocess.Popen[bytes]) -> None:
     with suppress(BrokenPipeError), process:
         process.kill()
 

@@ -3,7 +3,7 @@
 import zlib
 from dataclasses import dataclass, replace
 from math import prod
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from scipy.special import ndtri
@@ -31,8 +31,6 @@ MOST_DRAWN_CELLS = 2**27
 """The draws of one set of variables take two bytes a cell. A set that would pass this gets fewer draws."""
 FEWEST_DRAWS = 20
 
-Kind = TypeVar("Kind", bound=National)
-
 
 @dataclass(frozen=True)
 class _Pooled:
@@ -51,7 +49,7 @@ class _Pooled:
         return Borrowed(prior, self.errors @ self.pool.leaning(row).T, trust)
 
 
-def conduct(study: StudyDescription, steps: Steps, kind: type[Kind]) -> Kind:
+def conduct[Kind: National](study: StudyDescription, steps: Steps, kind: type[Kind]) -> Kind:
     """Run the steps that are not saved yet, and return the whole."""
     sources, places = Sources(study, steps), Places.read(study)
     people = sources.people()

@@ -34,7 +34,7 @@ class Sample:
     reach: Floats
 
     @classmethod
-    def of(cls, regions: Regions, unit: Ints) -> "Sample":
+    def of(cls, regions: Regions, unit: Ints) -> Sample:
         """`unit` holds each region's."""
         points = cartesian_km(regions.lat, regions.lon)
         reach = KDTree(points).query(points, [min(NEAREST, len(points))])[0][:, 0]

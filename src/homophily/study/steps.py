@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import as_completed
 from dataclasses import dataclass, field, fields, is_dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from homophily.support.feedback import progress
 FORMAT = 1
 """Part of every key: raise it when a step's outputs change."""
 
-Output: TypeAlias = dict[str, Any]
+type Output = dict[str, Any]
 """What a step gives: arrays of numbers, and values that JSON can hold."""
 
 
@@ -92,7 +92,7 @@ class Steps:
             with self._path(stage, key).open("rb") as file, np.load(file) as stored:
                 arrays = dict(stored)
             plain = json.loads(arrays.pop("json").tobytes())
-        except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
+        except OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile:
             return None
         self.record.setdefault(stage, {})[name] = key
         self.reused += 1

@@ -5,7 +5,7 @@ A change to what is written raises `FORMAT`, and `read` must go on opening every
 
 import json
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -15,8 +15,6 @@ from homophily.study.national import Measurement, National
 from homophily.support.errors import InputError
 
 FORMAT = 1
-
-Loaded = TypeVar("Loaded", bound=National)
 
 
 def write(study: National, path: Path) -> None:
@@ -36,7 +34,7 @@ def write(study: National, path: Path) -> None:
     xr.DataTree.from_dict(groups).to_netcdf(path, engine="h5netcdf")
 
 
-def read(path: Path, kind: type[Loaded]) -> Loaded:
+def read[Loaded: National](path: Path, kind: type[Loaded]) -> Loaded:
     """Open a saved study, whole."""
     try:
         with xr.open_datatree(path, engine="h5netcdf", phony_dims="sort") as tree:

@@ -1,6 +1,7 @@
 """What a worker does for one unit. Tasks take arrays and give arrays, and touch no file."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise, starmap
 
 import numpy as np
 
@@ -130,7 +131,7 @@ def measure(splitter: Splitter, draws: Draws, wanted: Wanted) -> dict[Variables,
     }
     ends, edges = splitter.ends(draws.names, draws.estimate), sorted({0, *counts.values()})
     runs: dict[Variables, list[Ties]] = {names: [] for names in counts}
-    for run in map(slice, edges, edges[1:]):
+    for run in starmap(slice, pairwise(edges)):
         some = replace(draws, values=draws.values[run], unseen=draws.unseen[run])
         sets = [names for names, count in counts.items() if count >= run.stop]
         for names, ties in zip(sets, splitter.ties(some, ends, sets), strict=True):

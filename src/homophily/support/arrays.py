@@ -1,14 +1,14 @@
 """Names for the array types that pass between layers."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.floating[Any]]
-Ints: TypeAlias = NDArray[np.integer[Any]]
-Bools: TypeAlias = NDArray[np.bool_]
-Labels: TypeAlias = NDArray[Any]
+type Floats = NDArray[np.floating[Any]]
+type Ints = NDArray[np.integer[Any]]
+type Bools = NDArray[np.bool_]
+type Labels = NDArray[Any]
 """A one-dimensional object array of `str`."""
-Seed: TypeAlias = int | np.random.Generator | None
+type Seed = int | np.random.Generator | None
 """What an `rng` argument takes."""

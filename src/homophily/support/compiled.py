@@ -5,16 +5,12 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from homophily.support.errors import InputError
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
-
-def compiled(**options: Any) -> Callable[[Function], Function]:
+def compiled[Function: Callable[..., Any]](**options: Any) -> Callable[[Function], Function]:
     """Compile with Numba, release the GIL, and cache the machine code.
 
     Numba caches beside the source or, in a read-only install, in the user's cache folder. Callers run kernels on
@@ -33,7 +29,7 @@ def compiled(**options: Any) -> Callable[[Function], Function]:
     return decorate
 
 
-def subroutine(**options: Any) -> Callable[[Function], Function]:
+def subroutine[Function: Callable[..., Any]](**options: Any) -> Callable[[Function], Function]:
     """Compile a function as a part of the `compiled` ones that call it.
 
     It gets no entry from Python, which for a short function takes longer to compile than the function itself.
@@ -47,14 +43,16 @@ def thread_count() -> int:
     """The cores that this process may use, or `HOMOPHILY_THREADS` where that is set."""
     asked = os.environ.get("HOMOPHILY_THREADS", "").strip()
     if not asked:
-        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        return os.process_cpu_count() or 1
     try:
         return max(1, int(asked))
     except ValueError:
         raise InputError(f"HOMOPHILY_THREADS must be a whole number, not {asked!r}.") from None
 
 
-def in_threads(function: Callable[[Item], Result], items: Iterable[Item], most: int | None = None) -> list[Result]:
+def in_threads[Item, Result](
+    function: Callable[[Item], Result], items: Iterable[Item], most: int | None = None
+) -> list[Result]:
     """The function of each item, in order, on all cores or at `most` that many.
 
     Items are drawn only a few ahead of their use, so they may be large, and an error or Ctrl-C ends the job soon.

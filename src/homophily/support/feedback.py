@@ -4,9 +4,8 @@ import logging
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TypeAlias
 
-Advance: TypeAlias = Callable[[float], None]
+type Advance = Callable[[float], None]
 """Told how much more of a job is done. Numerical code takes one of these and knows nothing of printing."""
 
 logger = logging.getLogger("homophily")

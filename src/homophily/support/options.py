@@ -2,13 +2,12 @@
 
 from collections.abc import Collection
 from numbers import Real
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from homophily.support.errors import InputError
 
-Option = TypeVar("Option", bound=str | None)
 MOST_LISTED = 20
 
 
@@ -29,7 +28,7 @@ def whole(value: Any, name: str, low: int, high: float = np.inf) -> int:
     return int(value)
 
 
-def choice(value: Any, name: str, choices: Collection[Option]) -> Option:
+def choice[Option: str | None](value: Any, name: str, choices: Collection[Option]) -> Option:
     """The choice that a value spells, in any letter case."""
     for option in choices:
         if value is option or (isinstance(value, str) and value == option):

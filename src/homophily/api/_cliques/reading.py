@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from homophily.cliques.sources import Source
 
 MOST_CLIQUES = 10_000_000_000
-Merge: TypeAlias = Mapping[Any, Any] | Callable[[str], Any] | None
+type Merge = Mapping[Any, Any] | Callable[[str], Any] | None
 _READERS: dict[str, Callable[..., People]] = {"ties": Network, "groups": read_groups, "contacts": read_contacts}
 
 
@@ -75,7 +75,7 @@ def _merged(variable: Variable, merge: Merge, strict: bool) -> Variable:
     return Variable(variable.name, np.append(codes, -1)[variable.codes], labels)
 
 
-def clique_source(people: Any, present: Bools, name: str, step: float | None, max_cliques: float) -> "Source":
+def clique_source(people: Any, present: Bools, name: str, step: float | None, max_cliques: float) -> Source:
     """The cliques among the people who are `present`, which is to say have a label in the variable `name`."""
     from homophily.cliques.sources import MaximalCliques, ReadyMadeGroups
 
@@ -110,7 +110,7 @@ def _snapshots(contacts: Contacts, step: float | None) -> tuple[Ints, Ints]:
     return ends.reshape(-1, 2), copies % people
 
 
-def require_mixing(source: "Source", variable: Variable, where: str) -> Ints:
+def require_mixing(source: Source, variable: Variable, where: str) -> Ints:
     """[group] The people in cliques, if they are of two groups or more."""
     from homophily.cliques.sources import group_sizes
 

@@ -73,7 +73,7 @@ def decay_curves(fit: Inference, variable: str | None, contrast: Contrast, share
     return summary.reset_index().drop(columns="bin")
 
 
-def _profiler(fit: Inference, variable: str, contrast: Contrast) -> Callable[[int], "Profile"]:
+def _profiler(fit: Inference, variable: str, contrast: Contrast) -> Callable[[int], Profile]:
     from homophily.inference.estimation import measured_draws
     from homophily.inference.profiles import profile
 

@@ -51,7 +51,7 @@ def read_record(directory: Path) -> Record | None:
     """The folder's record, if it has one of ours."""
     try:
         return Record(**json.loads((directory / RECORD).read_bytes()))
-    except (OSError, ValueError, TypeError):
+    except OSError, ValueError, TypeError:
         return None
 
 

@@ -37,7 +37,7 @@ class Divergences:
     order: Sequence[Any] | None = None
 
     @classmethod
-    def of(cls, divergence: Any, distance: Any, order: Sequence[Any] | None) -> "Divergences":
+    def of(cls, divergence: Any, distance: Any, order: Sequence[Any] | None) -> Divergences:
         asked = list(divergence) if pd.api.types.is_list_like(divergence) else [divergence]
         if not asked:
             raise InputError("`divergence` is empty.")

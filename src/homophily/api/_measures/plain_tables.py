@@ -53,7 +53,7 @@ def _plainly_distinct(ids: pd.Series) -> bool:
         return _distinct(ids.to_numpy())
     try:
         text = pa.array(ids, from_pandas=True)
-    except (pa.ArrowException, TypeError):
+    except pa.ArrowException, TypeError:
         return False
     text = text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
     if text.null_count or text.type not in (pa.string(), pa.large_string()):

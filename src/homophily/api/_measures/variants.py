@@ -35,7 +35,7 @@ class Variant:
     null: str
 
     @classmethod
-    def named(cls, distribution: str, space: str, null: str) -> "Variant":
+    def named(cls, distribution: str, space: str, null: str) -> Variant:
         """Check a user's choice."""
         return cls(
             choice(distribution, "distribution", variants.DISTRIBUTIONS),

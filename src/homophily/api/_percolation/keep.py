@@ -1,7 +1,7 @@
 """The chances to keep a tie, as users give them, in the one layout that the numerical code takes."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,9 +11,9 @@ from homophily.data.wording import listing
 from homophily.support.arrays import Floats
 from homophily.support.errors import InputError
 
-Keep: TypeAlias = Any
+type Keep = Any
 """A number; a symmetric matrix by group, perhaps a labelled frame; or a dict of these for `within` and `across`."""
-Path: TypeAlias = Callable[..., Keep]
+type Path = Callable[..., Keep]
 _SCOPES = ("within", "across")
 
 
@@ -43,7 +43,7 @@ def _matrix(keep: Any, groups: Sequence[Any] | pd.Index) -> Floats:
         raise InputError("Here the chances are a number or a matrix, not a function. Call it at the x that you want.")
     try:
         matrix = np.asarray(keep, dtype=float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         matrix = numbers(keep, "The chances to keep a tie")
     if matrix.shape not in ((), (len(groups), len(groups))):
         raise InputError(
