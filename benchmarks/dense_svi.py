@@ -13,31 +13,31 @@ from numpyro import distributions
 from numpyro.infer import SVI, Trace_ELBO, init_to_median
 from numpyro.infer.autoguide import AutoNormal
 
-from homophily.inference.grid import POINTS
-from homophily.inference.likelihood import possible_pairs
-from homophily.inference.model import assemble
-from homophily.inference.preference import tabulate
-from homophily.inference.unit import prepare
+from homophily.data.sci.definition import possible_pairs
+from homophily.inference.model.log_mean import build_model
+from homophily.inference.model.preference import tabulate
+from homophily.inference.model.unit import prepare_unit
+from homophily.inference.space.grid import POINTS
 
 STEPS = 2000
 
 
 def seconds_per_step(fit, timed):
     """The time of a full-batch step on the pairs and factors of a fit, after compiling."""
-    unit = prepare(fit.observed, fit.best.settings)
-    parts, pairs = assemble(fit.observed, fit.best.settings, unit).parts, unit.fitted
-    data = (pairs.first, pairs.second, np.float32(pairs.x), [part.setting for part in parts])
+    unit = prepare_unit(fit.observed, fit.best.options)
+    parts, pairs = build_model(fit.observed, fit.best.options, unit).parts, unit.fitted
+    data = (pairs.first, pairs.second, np.float32(pairs.x), [part.residents for part in parts])
     exposure = np.float32(possible_pairs(unit.users, pairs.first, pairs.second))
 
-    def program(first, second, x, settings):
+    def program(first, second, x, options):
         intercept = numpyro.sample("intercept", distributions.Normal(0, 3))
         decay = numpyro.sample("decay", distributions.LogNormal(0, 0.3))
         mean = exposure * jax.nn.sigmoid(intercept - decay * np.log1p(pairs.opportunities))
-        for number, (part, setting) in enumerate(zip(parts, settings, strict=True)):
+        for number, (part, residents) in enumerate(zip(parts, options, strict=True)):
             own = numpyro.sample(f"distances {number}", distributions.Normal(0, 0.5), sample_shape=(len(part.names),))
-            tables = tabulate(part.form, jnp.concatenate([jnp.array([decay, 5.7, 0]), own]), setting)
-            grid, groups = setting.grid, jnp.arange(len(setting.average))
-            reach, marginal = tables.reach.reshape(setting.rings.shape), tables.marginal.reshape(-1, POINTS)
+            tables = tabulate(part.form, jnp.concatenate([jnp.array([decay, 5.7, 0]), own]), residents)
+            grid, groups = residents.grid, jnp.arange(len(residents.average))
+            reach, marginal = tables.reach.reshape(residents.rings.shape), tables.marginal.reshape(-1, POINTS)
 
             def lookup(table, region, t, *group, grid=grid):
                 # As if the points were even, which spares the peer the cost of finding a position.
@@ -51,7 +51,7 @@ def seconds_per_step(fit, timed):
             ratio = lookup(reach, first[:, None, None], t, groups[:, None]) * lookup(
                 reach, second[:, None, None], t, groups
             )
-            mean *= jnp.einsum("pa,pab,pb->p", setting.shares[first], ratio, setting.shares[second])
+            mean *= jnp.einsum("pa,pab,pb->p", residents.shares[first], ratio, residents.shares[second])
             mean /= lookup(marginal, first, x) * lookup(marginal, second, x)
         shape = numpyro.sample("shape", distributions.LogNormal(1, 1))
         numpyro.sample("ties", distributions.NegativeBinomial2(mean, shape), obs=np.round(unit.counts.ties))

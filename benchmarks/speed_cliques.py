@@ -15,7 +15,7 @@ from harness import COMMAND, SHARED, Timing, best_of, run_process
 from scipy import optimize, special
 
 import homophily as hp
-from homophily.cliques.lattice import compositions_of
+from homophily.cliques.laws.lattice import compositions_of
 
 FACEBOOK = SHARED / "networks" / "facebook100"
 SEARCH = "igraph, bare search"
@@ -57,7 +57,7 @@ def beyond_the_default(net, peer):
 
 
 def other_layouts():
-    from homophily.data.groups import read_contacts, read_groups
+    from homophily.data.networks.groups import read_contacts, read_groups
 
     folder = SHARED / "networks" / "sociopatterns_ws16"
     contacts = read_contacts(folder / "tij_WS16.dat.gz", folder / "metadata_WS16.dat")

@@ -19,12 +19,12 @@ import pyarrow.csv
 from harness import SHARED, Timing, best_of, markdown, run_process, timing_rows
 
 import homophily as hp
-from homophily.data.output import write_csv
 from homophily.data.population import read_population
+from homophily.io.output import write_csv
 
 _PICK = """
 import sys, time, numpy as np
-from homophily.data.connectedness import read_connectedness
+from homophily.data.sci.connectedness import read_connectedness
 keep = np.array(open(sys.argv[2]).read().split(), dtype=object)
 assert len(read_connectedness(sys.argv[1], keep=keep).sci) == len(keep) * (len(keep) + 1) // 2
 """

@@ -12,8 +12,8 @@ from harness import COMMAND, Timing, best_of, markdown, run_process, timing_rows
 from matplotlib.figure import Figure
 
 import homophily as hp
-from homophily.inference.likelihood import Counts
-from homophily.inference.ties import Ties
+from homophily.inference.analysis.tie_ends import TieEnds
+from homophily.inference.model.likelihood import Counts
 
 SIZES = {"urban": 2, "race": 4, "sex": 2, "age": 6, "education": 5, "income": 6}
 
@@ -43,7 +43,7 @@ def enlarged(fit, regions, rng):
     ties = {}
     for name, size in SIZES.items():
         ends = rng.gamma(4.0, 1e4, (3, regions, size, size))
-        ties[name] = Ties(ends + ends.swapaxes(2, 3), rng.integers(-200, 200, (64, *ends.shape), dtype=np.int16))
+        ties[name] = TieEnds(ends + ends.swapaxes(2, 3), rng.integers(-200, 200, (64, *ends.shape), dtype=np.int16))
     result = replace(
         fit.best,
         settings=replace(fit.best.settings, factors=tuple((name,) for name in SIZES)),

@@ -8,8 +8,8 @@ from harness import COMMAND, ROOT, Timing, best_of, run_process
 from scipy.linalg import block_diag
 
 import homophily as hp
-from homophily.inference.gaussian import Gaussian
-from homophily.study.pooling import Evidence, pool
+from homophily.inference.model.gaussian import Gaussian
+from homophily.study.pooling import Evidence, fit_pool
 
 
 def pooling(units=40, variables=6, width=15):
@@ -19,7 +19,7 @@ def pooling(units=40, variables=6, width=15):
         posterior = np.linalg.inv(np.linalg.inv(covariance) + root @ root.T)
         evidence.append(Evidence(posterior @ root @ root.T @ rng.normal(0.4, 0.2, size), posterior, posterior / 2))
     prior = Gaussian(tuple(map(str, range(size))), np.zeros(size), covariance)
-    return Timing(f"Pool {size} parameters of {units} units", best_of(lambda: pool(prior, evidence), 1))
+    return Timing(f"Pool {size} parameters of {units} units", best_of(lambda: fit_pool(prior, evidence), 1))
 
 
 def timings():

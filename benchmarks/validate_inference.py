@@ -13,13 +13,13 @@ from california import zctas
 from harness import SHARED, publish
 
 import homophily as hp
-from homophily.data.inputs import read_geosocial
-from homophily.inference.estimation import Effort
-from homophily.inference.fit import Inference
-from homophily.inference.observed import observe
-from homophily.inference.options import Options, choose_settings
-from homophily.inference.pipeline import fit_and_stack
-from homophily.measures.divergence import index
+from homophily.data.sci.alignment import read_geosocial
+from homophily.inference.fit import Fit
+from homophily.inference.inputs import observe
+from homophily.inference.model.factorisation import models_for
+from homophily.inference.model.options import ModelOptions
+from homophily.inference.pipeline import Effort, fit_and_stack
+from homophily.measures.core.divergence import index
 
 PAGE = "trust.md"
 COUNTIES = SHARED / "census/counties"
@@ -113,8 +113,8 @@ def state_files(state, population="race_sex_2018.csv.gz"):
 
 def placebo_values(observed, count):
     """`social` by type of placebo, for every variable."""
-    models = choose_settings(observed, Options())
-    fit = Inference(observed, *fit_and_stack(observed, models, Effort(2, count), np.random.default_rng(1)))
+    models = models_for(ModelOptions(), observed.groups_by_variable)
+    fit = Fit(fit_and_stack(observed, models, Effort(2, count), np.random.default_rng(1)))
     return {
         kind: np.concatenate([index(fit.placebos([name])[kind]).segregation for name in fit.variables])
         for kind in ("shuffled", "smooth")

@@ -20,11 +20,13 @@ from harness import COMMAND, ROOT, publish, run_process
 
 import homophily as hp
 from homophily.study import executors
-from homophily.support.compiled import thread_count
 from homophily.support.feedback import logger
+from homophily.support.threads import thread_count
 
 sys.path.insert(0, str(ROOT / "tests"))
 from study.worlds import STUDY, write_country, write_study
+
+from homophily.study import runner
 
 PAGE = "study.md"
 KINDS = ["total", "social", "geographical", "residential"]
@@ -37,7 +39,7 @@ def indices(study):
 
 def run(file):
     """A study without its report."""
-    with patch("homophily.api._folders.study.render", return_value=""):
+    with patch("homophily.study.reporting.render", return_value=""):
         return hp.run_study(file, out=file.parent / "out")
 
 
@@ -113,7 +115,7 @@ def simulations(worlds, workers):
     with (
         tempfile.TemporaryDirectory() as folder,
         executors.open_executor(None, workers) as submit,
-        patch.object(executors, "open_executor", lambda *_: nullcontext(submit)),
+        patch.object(runner, "open_executor", lambda *_: nullcontext(submit)),
     ):
         countries(Path(folder), worlds)
         pooling(Path(folder), worlds)

@@ -12,8 +12,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 import homophily as hp
-from homophily.report.percolation_figures import percolation_curve, threshold_map
-from homophily.report.style import DIVERGING, axes, colour
+from homophily.report.figures.percolation import percolation_curve, threshold_map
+from homophily.report.figures.style import DIVERGING, axes, colour
 
 
 def compositions():

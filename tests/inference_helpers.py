@@ -3,12 +3,13 @@
 import numpy as np
 
 import homophily as hp
-from homophily.data.inputs import read_geosocial
-from homophily.inference.model import assemble
-from homophily.inference.observed import observe
-from homophily.inference.options import Options, choose_settings
-from homophily.inference.preference import tabulate
-from homophily.inference.unit import prepare
+from homophily.data.sci.alignment import read_geosocial
+from homophily.inference.inputs import observe
+from homophily.inference.model.factorisation import models_for
+from homophily.inference.model.log_mean import build_model
+from homophily.inference.model.options import ModelOptions
+from homophily.inference.model.preference import tabulate
+from homophily.inference.model.unit import prepare_unit
 
 
 def infer(society, **options):
@@ -24,8 +25,8 @@ def observed_of(society):
 
 
 def model_of(observed, **options):
-    [settings] = choose_settings(observed, Options(**options))
-    return assemble(observed, settings, prepare(observed, settings))
+    [options] = models_for(ModelOptions(**options), observed.groups_by_variable)
+    return build_model(observed, options, prepare_unit(observed, options))
 
 
 def by_kind(frame, column="segregation", variable=None):
@@ -35,10 +36,10 @@ def by_kind(frame, column="segregation", variable=None):
 
 def dense_ratios(part, parameters, first, second, x, world=0):
     """[pairs, groups, groups]: every pair of groups looked up in the table by itself, with no nodes."""
-    tables = tabulate(part.form, np.float32(parameters), part.setting, True)
-    marginal = np.asarray(tables.marginal).reshape(part.setting.rings.shape[:2])
+    tables = tabulate(part.form, np.float32(parameters), part.residents, True)
+    marginal = np.asarray(tables.marginal).reshape(part.residents.rings.shape[:2])
     reach = np.asarray(tables.reach).reshape(*marginal.shape, 2, -1)[:, :, world]
-    grid, delta = np.asarray(part.setting.grid.points), part.form.factor.distances(parameters[3:])[0]
+    grid, delta = np.asarray(part.residents.grid.points), part.form.factor.distances(parameters[3:])[0]
     ratios = np.empty((len(x), *delta.shape))
     for row, (r, s, at) in enumerate(zip(first, second, x, strict=True)):
         plain = np.interp(at, grid, marginal[r]) * np.interp(at, grid, marginal[s])

@@ -24,7 +24,7 @@ def test_every_name_that_type_checkers_see_exists():
     stub = ast.parse(Path(hp.__file__).with_suffix(".pyi").read_text("utf-8"))
     names = [alias.asname for node in stub.body if isinstance(node, ast.ImportFrom) for alias in node.names]
     assert sorted(names) == sorted(dir(hp))
-    assert all(getattr(hp, name).__name__ == name for name in hp.__all__)
+    assert all(getattr(hp, name).__name__ == name for name in hp.__all__ if name != "plot")
 
 
 def test_only_the_process_entry_tunes_garbage_collection(cli):

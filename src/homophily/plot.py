@@ -1,18 +1,11 @@
 """Figures of results. Each function takes a result and perhaps an `ax`, and returns the Matplotlib axes it drew on."""
 
-from homophily.report.clique_figures import compositions, homophily_by_size
-from homophily.report.fit_figures import (
-    check,
-    comparison,
-    decay_curves,
-    distance_profile,
-    distance_slopes,
-    fitted_ties,
-)
-from homophily.report.mixing_figures import degrees, distance_intervals, distances, mixing
-from homophily.report.percolation_figures import percolation_curve, threshold_map
-from homophily.report.region_figures import local_map, local_scatter, region_composition
-from homophily.report.segregation_figures import (
+from homophily.report.figures.cliques import compositions, homophily_by_size
+from homophily.report.figures.fit import check, comparison, decay_curves, distance_profile, distance_slopes, fitted_ties
+from homophily.report.figures.mixing import degrees, distance_intervals, distances, mixing
+from homophily.report.figures.percolation import percolation_curve, threshold_map
+from homophily.report.figures.regions import local_map, local_scatter, region_composition
+from homophily.report.figures.segregation import (
     decomposition,
     estimates,
     scale_profile,

@@ -16,13 +16,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import homophily as hp
-from homophily.cliques import sources
-from homophily.cliques.bits import pack_bits, pack_bits_by_loop
-from homophily.cliques.forecast import forecast_cliques
-from homophily.cliques.graph import ordered_graph
-from homophily.cliques.overlap import OverlapSample
-from homophily.cliques.person_sums import PersonSums
-from homophily.cliques.tables import ragged_entries
+from homophily.cliques.counting.overlap import OverlapSample
+from homophily.cliques.counting.person_sums import PersonSums
+from homophily.cliques.counting.tables import ragged_entries
+from homophily.cliques.search import sources
+from homophily.cliques.search.bits import pack_bits, pack_bits_by_loop
+from homophily.cliques.search.forecast import forecast_cliques
+from homophily.cliques.search.graph import ordered_graph
 from homophily.support.feedback import unreported
 
 

@@ -8,7 +8,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import homophily as hp
-from homophily.report import clique_figures
+from homophily.report.figures import cliques as clique_figures
 
 MODEL = ("--shares", "a=0.5,b=0.3,$x_$=0.2", "--homophily", "2=0.1,4=0.5", "--degree", "2=2,4=3")
 

@@ -10,7 +10,7 @@ import pytest
 from scipy import stats
 
 import homophily as hp
-from homophily.cliques import by_size
+from homophily.cliques.counting import by_size
 
 TIES = [(1, 2), (1, 3), (2, 3), (3, 4), (4, 5), (4, 6), (5, 6), (6, 7)]
 PEOPLE = pd.DataFrame({"id": range(1, 9), "team": list("aaabbabb"), "side": list("xyzxyzxy")})

@@ -9,7 +9,7 @@ import pytest
 from scipy import stats
 
 import homophily as hp
-from homophily.cliques.generator import _seat
+from homophily.cliques.laws.generator import _seat
 
 
 @pytest.mark.parametrize("shares", [[0.6, 0.4], {"x": 0.5, "b": 0.3, "k": 0.2}])

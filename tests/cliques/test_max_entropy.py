@@ -1,7 +1,6 @@
 """The maximum-entropy family against explicit lists of compositions and general optimisers."""
 
 import time
-from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,6 @@ from hypothesis import strategies as st
 from scipy import optimize, special, stats
 
 import homophily as hp
-from homophily.cliques import max_entropy
 from homophily.cliques.index import lowest_homophily
 
 CROSSED = pd.Series(
@@ -29,18 +27,16 @@ def split(table):
     return table.filter(like="n_").to_numpy(), table["probability"].to_numpy()
 
 
-@pytest.mark.parametrize("listed", [0, 1000])
 @given(
     st.integers(2, 9),
     st.lists(st.floats(0.02, 1), min_size=2, max_size=4),
     st.one_of(st.floats(0, 1), st.sampled_from([0, 1e-8, 1 - 1e-8, 1])),
     st.sampled_from(["uniform", "multinomial"]),
 )
-def test_constraints_hold_over_the_whole_range_and_the_form_is_equation_16(listed, size, weights, place, base):
+def test_constraints_hold_over_the_whole_range_and_the_form_is_equation_16(size, weights, place, base):
     shares = np.array(weights) / sum(weights)
     homophily = place + (1 - place) * lowest_homophily(size, shares)
-    with patch.object(max_entropy, "_SHORT_LIST", listed):
-        law = hp.max_entropy(size, shares=shares, homophily=homophily, base=base)
+    law = hp.max_entropy(size, shares=shares, homophily=homophily, base=base)
     members, chances = split(law.table())
     np.testing.assert_allclose(chances @ members / size, shares, atol=1e-8)
     assert chances @ clique_values(members, shares) == pytest.approx(homophily, abs=1e-7)

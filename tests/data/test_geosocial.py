@@ -7,18 +7,15 @@ import numpy as np
 import pandas as pd
 import pytest
 import shapely
-from hypothesis import given
-from hypothesis import strategies as st
 from pyproj import Geod
 
 from homophily import InputError
-from homophily.data import sci_scan
-from homophily.data.connectedness import read_connectedness
 from homophily.data.geodesy import cartesian_km, geodesic_km
-from homophily.data.inputs import align, read_geosocial
 from homophily.data.population import read_population
 from homophily.data.regions import read_regions
-from homophily.data.sci_lines import id_marks, thin_out
+from homophily.data.sci import scan as sci_scan
+from homophily.data.sci.alignment import align, read_geosocial
+from homophily.data.sci.connectedness import read_connectedness
 
 IDS = np.array([f"{state:02d}{county:03d}" for state in (1, 2, 4, 5) for county in range(1, 11)], dtype=object)
 VALUES = np.add.outer(np.arange(40) ** 2, np.arange(40) ** 2) + 1
@@ -32,11 +29,9 @@ def counties(shared):
     return pd.read_csv(shared / "census/counties/regions.csv", dtype={"fips": str})
 
 
-@pytest.fixture(params=["parsed whole", "thinned out"])
-def scanning(monkeypatch, request):
+@pytest.fixture
+def scanning(monkeypatch):
     """Treat every file as a large one, in many blocks."""
-    if request.param == "thinned out":
-        monkeypatch.setattr(sci_scan, "THIN_OUT_BYTES", 0)
     monkeypatch.setattr(sci_scan, "READ_WHOLE_BYTES", 0)
     monkeypatch.setattr(sci_scan, "BLOCK_BYTES", 3000)
 
@@ -169,26 +164,9 @@ def test_scanning_names_rows_and_stops_at_its_limit(tmp_path, scanning, monkeypa
     SCI.assign(scaled_sci=SCI["scaled_sci"] + (SCI.index == 1561)).to_csv(tmp_path / "sci.csv", index=False)
     with pytest.raises(InputError, match=r"row 1563, column 'scaled_sci'.*'05010', '01002' has 1524.*mirror.*row 81\)"):
         read_connectedness(tmp_path / "sci.csv", keep=IDS)
-    monkeypatch.setattr(sci_scan, "MOST_ROWS", 1000)
+    monkeypatch.setattr(sci_scan, "MOST_SCI_ROWS", 1000)
     with pytest.raises(InputError, match="more than 1,000 rows"):
         read_connectedness(tmp_path / "sci.csv")
-
-
-@given(
-    st.lists(st.tuples(*[st.sampled_from(["1", "01", "2", "3", "4", "1048577"])] * 2), min_size=1),
-    st.sampled_from(["\n", "\r\n"]),
-)
-def test_thinning_keeps_what_the_sieve_would(pairs, end):
-    lines = [f"US,{alter},{ego},7{end}" for ego, alter in pairs]
-    count, kept, text = thin_out("".join(lines).encode(), ",", 4, (2, 1), id_marks(["1", "2"], ["2"]))
-    slots = [(int(ego) % 2**20, int(alter) % 2**20) for ego, alter in pairs]
-    expected = [at for at, (ego, alter) in enumerate(slots) if not at or ego in (alter, 2) or {ego, alter} <= {1, 2}]
-    assert (count, kept.tolist(), text.decode()) == (len(pairs), expected, "".join(lines[at] for at in expected))
-
-
-@pytest.mark.parametrize("line", ["", "8,9", "8,9,1,2", '8,9,"1"', "8.0,9,1", ",9,1", "8,9,1\r\r", "8,9\r,1", "DE,9,1"])
-def test_thinning_leaves_irregular_blocks_to_the_parser(line):
-    assert thin_out(f"1,2,3\n{line}\n4,5,6".encode(), ",", 3, (0, 1), id_marks(["1"], [])) is None
 
 
 def test_scanning_refuses_a_broken_row_of_another_region(tmp_path, scanning):

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from homophily import InputError, Network
-from homophily.data.groups import read_contacts, read_groups
+from homophily.data.networks.groups import read_contacts, read_groups
 
 TIES = [(1, 1), (1, 2), (1, 3), (1, 4), (2, 4), (3, 5)]
 NODES = pd.DataFrame({"id": [5, 4, 3, 2, 1], "team": list("babaa")})

@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 
 from homophily import InputError
 from homophily.cli.output import emit
-from homophily.data.output import atomic_file, csv_text, write_csv, write_files, write_table
-from homophily.data.table import read_table
+from homophily.io.output import atomic_file, csv_text, write_csv, write_files, write_table
+from homophily.io.table import read_table
 
 LABELS = ["=1+1", "@x", "+a", "-1+1", "-1", "-0.5", 'a"b', "a,b", "a;b", "<script>", "$x_$", "NA", "01001", "# 1", "é"]
 FRAME = pd.DataFrame({"=label": LABELS, "value": -np.arange(len(LABELS)) / 7})

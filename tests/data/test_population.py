@@ -131,7 +131,7 @@ def test_by_and_attributes():
 
 def test_limits_come_before_allocation():
     ids = np.arange(100_000)
-    with pytest.raises(InputError, match=f"100,000 groups, and the limit is {module.MOST_GROUPS:,}"):
+    with pytest.raises(InputError, match=f"100,000 groups, and the limit is {module.MOST_TABLE_GROUPS:,}"):
         read(pd.DataFrame({"tract": ids, "race": [f"r{k}" for k in ids], "count": 1}))
     with pytest.raises(InputError, match="their product is limited"):
         read(pd.DataFrame({"tract": ids, "race": [f"r{k % 9000}" for k in ids], "count": 1}))

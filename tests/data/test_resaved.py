@@ -10,11 +10,11 @@ import pandas as pd
 import pytest
 
 import homophily as hp
-from homophily.data.groups import read_contacts, read_groups
-from homophily.data.output import write_csv
+from homophily.data.networks.groups import read_contacts, read_groups
 from homophily.data.population import read_population
 from homophily.data.regions import read_regions
-from homophily.data.table import read_table
+from homophily.io.output import write_csv
+from homophily.io.table import read_table
 
 IDS = [str(1001 + 2 * k) for k in range(12)]
 TIES = [[IDS[k], IDS[(5 * k + 1) % 12]] for k in range(12)]

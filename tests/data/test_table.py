@@ -13,10 +13,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from homophily import InputError
-from homophily.data import formats
-from homophily.data.files import File
 from homophily.data.ids import match_ids, read_ids
-from homophily.data.table import read_table
+from homophily.io import formats
+from homophily.io.files import File
+from homophily.io.table import read_table
 
 CLEAN = 'tract,name,count\n01001,Doña Ana,1234.5\n01003,"Lee, North",7\n01005,Zoë,20000\n'
 TABBED = "tract\tname\tcount\n01001\tDoña Ana\t1234.5\n01003\tLee, North\t7\n01005\tZoë\t20000\n"

@@ -28,14 +28,14 @@ def test_infer_writes_what_python_gives(cli, inputs, fit, tmp_path):
 def test_model_options_reach_the_fit_and_compare_ranks_it(cli, inputs, fit, tmp_path):
     options = ["--model", "hybrid", "--without", "guards", "--fuzzy", "4,15", "--placebos", 0, "--draws", 20]
     assert cli(*inputs, *options, "--prior", "group=group 2<group 1<group 3", "--dispersion", "constant").status == 0
-    settings = hp.load(tmp_path / "out").best.settings
-    assert (settings.family, settings.guards, settings.fuzz.km, settings.flexible_dispersion) == (
+    options = hp.load(tmp_path / "out").best.options
+    assert (options.model, options.guards, options.fuzzy.km, options.dispersion == "flexible") == (
         "hybrid",
         (),
         4,
         False,
     )
-    assert settings.priors == {"group": ("group 2", "group 1", "group 3")}
+    assert options.priors == {"group": ("group 2", "group 1", "group 3")}
     fit.save(tmp_path / "joint.nc")
     table = pd.read_csv(io.StringIO(cli("compare", tmp_path / "out", tmp_path / "joint.nc", "--format", "csv").out))
     assert table["model"][0].endswith("joint.nc")

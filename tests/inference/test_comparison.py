@@ -4,9 +4,9 @@ from inference_helpers import by_kind, infer
 from scipy import integrate, stats
 
 import homophily as hp
-from homophily.inference.comparison import error_of_sum, leave_one_out, stacking_weights
-from homophily.inference.likelihood import Counts
-from homophily.inference.result import FittedPairs
+from homophily.inference.analysis.comparison import error_of_sum, leave_one_out, stacking_weights
+from homophily.inference.analysis.model_fit import FittedPairs
+from homophily.inference.model.likelihood import Counts
 
 FAMILIES = ("distance", "hybrid", "joint")
 
@@ -14,7 +14,7 @@ FAMILIES = ("distance", "hybrid", "joint")
 @pytest.mark.parametrize("truth", FAMILIES)
 def test_comparison_picks_the_model_that_made_the_data(truth):
     society = hp.simulate(60, model=truth, settlements=1, noise=0.05, rng=0)
-    table = hp.compare([infer(society, model=family, guards=False) for family in FAMILIES])
+    table = hp.compare([infer(society, model=model, guards=False) for model in FAMILIES])
     assert table["model"][0] == truth
     assert table["weight"][0] > 0.5
     assert (table["difference"][1:] < -2 * table["independent_error"][1:]).all()

@@ -6,11 +6,13 @@ import pytest
 from inference_helpers import by_kind, infer
 
 import homophily as hp
-from homophily.inference import mode
-from homophily.inference.dependence import excess_covariance
-from homophily.inference.fitting import continue_from, fit_geography, fit_groups
-from homophily.inference.likelihood import possible_pairs
-from homophily.inference.options import Options, choose_settings
+from homophily.data.sci.definition import possible_pairs
+from homophily.inference.fitting import mode
+from homophily.inference.fitting.sandwich import excess_covariance
+from homophily.inference.fitting.stages import continue_from, fit_geography, fit_groups
+from homophily.inference.model.factorisation import models_for
+from homophily.inference.model.options import ModelOptions
+from homophily.inference.model.unit import prepare_unit
 
 
 def test_a_fit_recovers_the_truth(society, fit):
@@ -63,7 +65,7 @@ def test_absent_pairs_are_unknown_not_zero(society):
     gaps = (ends.sum(axis=1) % 3 == 0) & (ends["user_loc"] != ends["fr_loc"])
     partial = infer(society, sci=society.sci[~gaps])
     assert 0.1 < partial.best.diagnostics["imputed share of ties"] < 0.25
-    absent = partial.observed.absent_pairs()
+    absent = partial.observed.absent_pairs
     exposure = possible_pairs(partial.observed.users.sum(axis=1), *absent)
     withheld = society.sci["scaled_sci"].to_numpy().reshape(60, 60)[absent]
     assert partial.best.imputed @ exposure == pytest.approx(withheld @ exposure, rel=0.02)
@@ -131,7 +133,7 @@ def test_coordinates_that_do_not_fit_the_sci_are_refused(society):
         ({"interactions": ["group"]}, "VARIABLE:MODIFIER"),
         ({"fuzzy": (-1, 3)}, "fuzzy"),
         ({"mean_degree": 0}, "mean_degree"),
-        ({"draws": 10**7}, "at most"),
+        ({"draws": 10**7}, "from 20 to 5,000"),
         ({"placebos": -1}, "placebos"),
     ],
 )
@@ -163,10 +165,12 @@ def test_new_mexico_gives_numbers_once_its_gap_is_accepted(shared):
 
 def test_the_higher_of_two_modes_is_kept_and_the_other_widens_the_interval(shared):
     observed = real(shared, "NY", social=False).observed
-    [settings] = choose_settings(observed, Options())
-    baseline = fit_geography(observed, settings)
-    best = fit_groups(observed, settings, baseline)
+    [options] = models_for(ModelOptions(), observed.groups_by_variable)
+    baseline = fit_geography(observed, options, prepare_unit(observed, options))
+    best = fit_groups(observed, options, baseline)
     nearest = continue_from(baseline.mode, best.model)
-    assert best.height > nearest.height + 1
-    away = (nearest.parameters - best.parameters)[: best.model.leading]
-    assert away @ excess_covariance(best) @ away > 1.1 * away @ excess_covariance(replace(best, rival=None)) @ away
+    assert best.log_posterior > nearest.log_posterior + 1
+    away = (nearest.parameters - best.parameters)[best.model.blocks.named]
+    assert (
+        away @ excess_covariance(best) @ away > 1.1 * away @ excess_covariance(replace(best, second_mode=None)) @ away
+    )

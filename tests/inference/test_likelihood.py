@@ -4,8 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from homophily.inference.gaussian import Gaussian, balanced_normal
-from homophily.inference.likelihood import Counts, possible_pairs, sci_scale
+from homophily.data.sci.definition import possible_pairs
+from homophily.inference.model.gaussian import Gaussian, balanced_normal
+from homophily.inference.model.likelihood import Counts, sci_scale
 
 means, shapes = st.floats(0.05, 1e5), st.floats(0.3, 1e4)
 

@@ -8,18 +8,20 @@ from scipy.linalg import cho_solve
 from scipy.special import softmax
 
 import homophily as hp
-from homophily.inference.dependence import laplace_columns
-from homophily.inference.distances import Factor, Variable
-from homophily.inference.fitting import fit_geography, fit_groups
-from homophily.inference.likelihood import possible_pairs
-from homophily.inference.measuring import Splitter
-from homophily.inference.options import Options, choose_settings
-from homophily.inference.posterior import laplace
-from homophily.inference.result import Draws
-from homophily.inference.splitting import Destinations, split_ties
-from homophily.inference.spread import Prior
-from homophily.inference.ties import INFERRED, sum_out
-from homophily.measures.counterfactuals import from_ends
+from homophily.data.sci.definition import possible_pairs
+from homophily.inference.analysis.model_fit import Draws
+from homophily.inference.analysis.splitter import Splitter
+from homophily.inference.analysis.splitting import Destinations, split_ties
+from homophily.inference.analysis.tie_ends import INFERRED
+from homophily.inference.fitting.log_posterior import JointPrior
+from homophily.inference.fitting.posterior import laplace
+from homophily.inference.fitting.stages import fit_geography, fit_groups
+from homophily.inference.model.distances import Factor, Variable
+from homophily.inference.model.factorisation import models_for
+from homophily.inference.model.options import ModelOptions
+from homophily.inference.model.unit import prepare_unit
+from homophily.measures.core.counterfactuals import from_ends
+from homophily.measures.core.pooling import sum_out
 
 DISTANCES = [0.3, 0.8, 0.5]
 
@@ -35,9 +37,8 @@ def model(observed):
 
 
 def parameters_of(model, distances=DISTANCES):
-    parameters = np.zeros(model.size)
-    parameters[: model.leading] = model.prior.mean
-    parameters[4 : 4 + len(distances)] = distances
+    parameters = model.prior_mean
+    parameters[model.blocks.social][: len(distances)] = distances
     return parameters
 
 
@@ -53,7 +54,7 @@ def evened(observed):
 def test_nodes_match_a_lookup_of_every_pair_of_groups(model):
     part, dyads, rows = model.parts[0], model.dyads, slice(None, None, 7)
     own, ends = parameters_of(model)[model.part_rows[0]], (dyads.first[rows], dyads.second[rows])
-    shares, average = np.asarray(part.setting.shares), np.asarray(part.setting.average)
+    shares, average = np.asarray(part.residents.shares), np.asarray(part.residents.average)
     actual, averaged = (dense_ratios(part, own, *ends, dyads.x[rows], world) for world in (0, 1))
     exact = np.log(np.einsum("pab,pa,pb->p", actual, shares[ends[0]], shares[ends[1]]) / (averaged @ average @ average))
     assert exact.std() > 0.05
@@ -66,19 +67,19 @@ def test_anchoring_leaves_distances_no_say_where_compositions_are_equal(observed
 
 
 def test_joint_reduces_to_hybrid_with_equal_compositions_and_power_law_counts(observed):
-    joint, hybrid = (model_of(evened(observed), model=family, guards=False) for family in ("joint", "hybrid"))
-    setting, shares = joint.parts[0].setting, np.array([0.5, 0.3, 0.2])
+    joint, hybrid = (model_of(evened(observed), model=model, guards=False) for model in ("joint", "hybrid"))
+    residents, shares = joint.parts[0].residents, np.array([0.5, 0.3, 0.2])
     # Cumulative counts grow as exp(2 x), and are so large that the offset plays no part.
-    rings = 1e6 * np.exp(2 * np.asarray(setting.grid.points))[None, :, None] * shares * np.ones((64, 1, 1))
-    joint = replace(joint, parts=(replace(joint.parts[0], setting=setting._replace(rings=np.float32(rings))),))
+    rings = 1e6 * np.exp(2 * np.asarray(residents.grid.points))[None, :, None] * shares * np.ones((64, 1, 1))
+    joint = replace(joint, parts=(replace(joint.parts[0], residents=residents._replace(rings=np.float32(rings))),))
     # Then R_joint / R_marginal = exp(2 delta_ab) sqrt(z_a z_b), so Theta gains a term for each group.
     delta, decay = joint.parts[0].form.factor.distances(np.array(DISTANCES))[0], joint.prior.mean[1]
     log_z = np.log(np.exp(-2 * delta) @ shares)
     theta = decay * (2 * delta + (log_z[:, None] + log_z) / 2)
-    interpolation_error = 2 * (decay * np.diff(setting.grid.points)[-1]) ** 2 / 8
+    interpolation_error = 2 * (decay * np.diff(residents.grid.points)[-1]) ** 2 / 8
     assert preference(joint) == pytest.approx(np.log(shares @ np.exp(-theta) @ shares), abs=interpolation_error)
     assert preference(hybrid) == pytest.approx(np.log(shares @ np.exp(-2 * decay * delta) @ shares), abs=1e-4)
-    splitter = Splitter.of(observed, joint.settings, joint.unit, np.zeros(0))
+    splitter = Splitter.of(observed, joint.options, joint.unit, np.zeros(0))
     [ends] = split_ties(joint.parts, [parameters_of(joint)[joint.part_rows[0]]], splitter.destinations)
     mixing = np.outer(shares, shares) * np.exp(-theta)
     assert ends[0].sum(axis=0) / ends[0].sum() == pytest.approx(mixing / mixing.sum(), rel=0.01)
@@ -106,7 +107,7 @@ def test_streamed_kinds_match_the_block_model_of_conditioned_probabilities(obser
     )
     expected = np.einsum("ra,rasb,sb->rs", observed.users, ratios, observed.users)
     block = hp.BlockModel(observed.users, ratios * ((volumes + volumes.T) / expected)[:, None, :, None])
-    [ends] = split_ties([part], [own], Splitter.of(observed, model.settings, unit, np.zeros(0)).destinations)
+    [ends] = split_ties([part], [own], Splitter.of(observed, model.options, unit, np.zeros(0)).destinations)
     for kind, found in zip(INFERRED, ends, strict=True):
         streamed = from_ends(found / observed.users.sum() ** 2, observed.users)
         assert streamed.ties == pytest.approx(block.sigma(kind).ties, rel=0.01)
@@ -160,7 +161,7 @@ def test_a_linear_term_spans_what_anchoring_leaves_out(observed, model, distance
 
 
 def test_a_draw_too_extreme_to_measure_still_keeps_the_observed_ties(observed, model):
-    splitter = Splitter.of(observed, model.settings, model.unit, np.zeros(0))
+    splitter = Splitter.of(observed, model, np.zeros(0))
     names, estimate, extreme = model.prior.names, parameters_of(model)[:7], parameters_of(model, [-3, 4, -4])[:7]
     with pytest.raises(hp.ConvergenceError):
         splitter.ends(names, extreme)
@@ -172,18 +173,18 @@ def test_a_draw_too_extreme_to_measure_still_keeps_the_observed_ties(observed, m
 
 def test_the_laplace_mean_allows_for_skew():
     observed = observed_of(hp.simulate(32, groups={"group": 2}, rng=2))
-    [settings] = choose_settings(observed, Options())
-    mode = fit_groups(observed, settings, fit_geography(observed, settings))
+    [options] = models_for(ModelOptions(), observed.groups_by_variable)
+    mode = fit_groups(observed, options, fit_geography(observed, options, prepare_unit(observed, options)))
     # The distance's marginal by quadrature, with the other parameters at their best for each value of it.
-    column, values, heights = laplace_columns(mode)[:, 4], np.linspace(0.05, 1.65, 33), []
+    column, values, heights = mode.covariance_columns[:, 4], np.linspace(0.05, 1.65, 33), []
     for value in values:
         change = column / column[4] * (value - mode.parameters[4])
         for _ in range(6):
-            step = cho_solve((mode.root, True), mode.gradients(change[None])[0])
+            step = cho_solve((mode.cholesky, True), mode.gradients(change[None])[0])
             change += step - column / column[4] * step[4]
         at = mode.parameters + change
-        densities = mode.model.unit.counts.log_density(mode.model.log_mean(at), mode.spread.shape(mode.model))
-        heights.append(densities.sum() - Prior(mode.model, mode.spread.deviations).penalty(at))
+        densities = mode.model.unit.counts.log_density(mode.model.log_mean(at), mode.variances.shape(mode.model))
+        heights.append(densities.sum() + JointPrior(mode.model, mode.variances.sds).log_density(at))
     mean = softmax(heights) @ values
-    found = laplace(mode, np.random.default_rng(0)).leading.mean[4]
+    found = laplace(mode, np.random.default_rng(0)).gaussian.mean[4]
     assert abs(found - mean) < abs(mode.parameters[4] - mean) / 2

@@ -6,8 +6,9 @@ import pytest
 from inference_helpers import by_kind, infer, model_of, observed_of
 
 import homophily as hp
-from homophily.inference.likelihood import possible_pairs
-from homophily.inference.options import Options, choose_settings
+from homophily.data.sci.definition import possible_pairs
+from homophily.inference.model.factorisation import models_for
+from homophily.inference.model.options import ModelOptions
 
 
 @pytest.fixture(scope="module")
@@ -25,14 +26,16 @@ def test_each_variable_is_recovered_and_stacking_mixes_the_factorisations(two, s
     for variable in ("race", "age"):
         truth = by_kind(two.truth, variable=variable).to_dict()
         assert by_kind(found, variable=variable).to_dict() == pytest.approx(truth, rel=0.3)
-    assert stacked.weights.sum() == pytest.approx(1)
-    ends = sum(w * result.ties["race"].ends[1] for w, result in zip(stacked.weights, stacked.results, strict=True))
+    assert stacked.stack.weights.sum() == pytest.approx(1)
+    ends = sum(
+        w * result.ties["race"].ends[1] for w, result in zip(stacked.stack.weights, stacked.stack.results, strict=True)
+    )
     assert stacked.sigma(["race"], "social").ties == pytest.approx(ends / ends.sum())
     assert len(stacked.sigma_draws(["race"], "social").ties) == 20
 
 
 def test_variables_that_share_a_factor_are_measured_together(stacked):
-    joint, result = stacked.sigma(["age", "race"], "total"), stacked.results[0]
+    joint, result = stacked.sigma(["age", "race"], "total"), stacked.stack.results[0]
     race = joint.ties.reshape(60, 3, 3, 3, 3).sum(axis=(1, 3))
     assert race == pytest.approx(result.ties["race"].ends[0] / result.ties["race"].ends[0].sum())
     draws = stacked.sigma_draws(["age", "race"], "total").ties.reshape(20, 60, 3, 3, 3, 3).sum(axis=(2, 4))
@@ -49,19 +52,19 @@ def test_default_factors_stay_small_and_keep_interactions_together():
     observed = observed_of(
         hp.simulate(4, groups={"u": 2, "g": 2, "r": 4, "a": 6, "e": 5, "i": 6}, settlements=1, rng=0)
     )
-    assert choose_settings(observed, Options())[0].factors == (("u", "g", "r"), ("a", "e"), ("i",))
-    assert ("r", "i") in choose_settings(observed, Options(interactions=["r:i", "e:u"]))[0].factors
+    assert models_for(ModelOptions(), observed.groups_by_variable)[0].factors == (("u", "g", "r"), ("a", "e"), ("i",))
+    assert ("r", "i") in models_for(ModelOptions(interactions=["r:i", "e:u"]), observed.groups_by_variable)[0].factors
     with pytest.raises(hp.InputError, match="in one factor"):
-        choose_settings(observed, Options(factors="u+g,r+a,e+i", interactions=["r:i"]))
+        models_for(ModelOptions(factors="u+g,r+a,e+i", interactions=["r:i"]), observed.groups_by_variable)
     with pytest.raises(hp.InputError, match="2,880 groups"):
-        choose_settings(observed, Options(factors="u+g+r+a+e+i"))
+        models_for(ModelOptions(factors="u+g+r+a+e+i"), observed.groups_by_variable)
 
 
 def refit_planted(society, planted, values=None, refit=None, **options):
     """Fit an SCI that is the model's own mean at the planted parameters, with 3% noise."""
     observed = observed_of(society)
     model, rng = model_of(observed, fuzzy=False, guards=False, **options), np.random.default_rng(0)
-    parameters = np.pad(model.prior.mean, (0, model.size - model.leading))
+    parameters = model.prior_mean
     parameters[4:7] = 0.5
     for name, value in planted.items():
         parameters[model.prior.names.index(name)] = value

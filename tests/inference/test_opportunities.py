@@ -8,10 +8,10 @@ from inference_helpers import model_of, observed_of
 from pyproj import Geod
 
 import homophily as hp
-from homophily.inference.geography import locate, nearest_pairs, spread_out
-from homophily.inference.observed import _merge_far_places
-from homophily.inference.opportunities import SHARP, Fuzz, choose_fuzz, draw_rings
-from homophily.inference.preference import BLUR, tabulate
+from homophily.inference.inputs import _merge_far_places
+from homophily.inference.model.preference import BLUR, tabulate
+from homophily.inference.space.geography import build_geography, compact_clusters, nearest_pairs
+from homophily.inference.space.opportunities import SHARP, Fuzz, choose_fuzz, draw_rings
 
 
 @pytest.fixture(scope="module")
@@ -21,7 +21,7 @@ def observed(society):
 
 @pytest.fixture(scope="module")
 def geography(observed):
-    return locate(observed.lat, observed.lon, observed.area_km2, len(observed.regions))
+    return build_geography(observed.lat, observed.lon, observed.area_km2, len(observed.regions))
 
 
 def scatter(geography, region, rng):
@@ -43,7 +43,7 @@ def test_distances_are_geodesics_and_mean_chords(observed, geography):
 
 
 def test_the_distance_inside_a_region_is_capped_by_its_neighbour():
-    geography = locate(np.array([0.0, 0.0, 5.0]), np.array([0.0, 0.1, 0.0]), np.array([1e5, 1.0, np.nan]), 3)
+    geography = build_geography(np.array([0.0, 0.0, 5.0]), np.array([0.0, 0.1, 0.0]), np.array([1e5, 1.0, np.nan]), 3)
     own = geography.between(np.arange(3), np.arange(3))
     assert own[0] == pytest.approx(0.8 * geography.km[0, 1], rel=1e-4)
     assert own[1] == pytest.approx(0.5108, abs=1e-4)
@@ -54,7 +54,7 @@ def test_joint_opportunities_match_a_count_over_individuals(observed):
     model = model_of(observed, fuzzy=False)
     part, geography, rng = model.parts[0], model.unit.geography, np.random.default_rng(0)
     parameters = np.float32([2, -20, 0, 0.3, 0.8, 0.5])  # With c1 = 2 and no offset, the table holds 1 / G.
-    table = 1 / np.asarray(tabulate(part.form, parameters, part.setting).reach).reshape(part.setting.rings.shape)
+    table = 1 / np.asarray(tabulate(part.form, parameters, part.residents).reach).reshape(part.residents.rings.shape)
     delta, grid = part.form.factor.distances(parameters[3:])[0], model.unit.rings.grid.points
     sample = 400_000
     cells = rng.choice(observed.people.size, sample, p=observed.people.ravel() / observed.people.sum())
@@ -80,7 +80,7 @@ def test_joint_opportunities_match_a_count_over_individuals(observed):
 def test_the_table_resolves_the_inside_of_small_regions_in_a_wide_unit(observed):
     model = model_of(replace(observed, area_km2=np.full(60, np.pi)), fuzzy=False)
     part, geography, rng = model.parts[0], model.unit.geography, np.random.default_rng(0)
-    table = 1 / np.asarray(tabulate(part.form, np.float32([2, -20, 0, 0, 0, 0]), part.setting).marginal)
+    table = 1 / np.asarray(tabulate(part.form, np.float32([2, -20, 0, 0, 0, 0]), part.residents).marginal)
     home, grid = np.zeros(100_000, int), model.unit.rings.grid.points
     x = np.log1p(np.linalg.norm(scatter(geography, home, rng) - scatter(geography, home, rng), axis=1))
     points = np.flatnonzero((grid > 0.35) & (grid < 1.2))
@@ -133,6 +133,6 @@ def test_every_region_keeps_its_nearest_destinations(geography, observed):
 
 def test_clusters_are_even_and_compact():
     points = hp.simulate(64, settlements=1, rng=0).regions[["lat", "lon"]].to_numpy()
-    cluster = spread_out(points, 8)
+    cluster = compact_clusters(points, 8)
     assert np.bincount(cluster).tolist() == [8] * 8
     assert np.mean([points[cluster == k].var(axis=0).sum() for k in range(8)]) < points.var(axis=0).sum() / 4

@@ -4,10 +4,10 @@ import pytest
 from inference_helpers import by_kind
 
 import homophily as hp
-from homophily.inference import simulation
-from homophily.inference.geography import MEAN_CHORD
-from homophily.inference.society import make_land, settle
-from homophily.inference.ties import INFERRED
+from homophily.data.geodesy import MEAN_CHORD
+from homophily.inference.analysis.tie_ends import INFERRED
+from homophily.simulation import ties as simulation
+from homophily.simulation.settlements import make_land, settle
 
 
 def test_true_ties_match_a_block_model_counted_settlement_by_settlement():

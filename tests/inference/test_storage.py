@@ -13,7 +13,7 @@ STORED = Path(__file__).parent / "stored"
 def test_a_saved_fit_gives_the_same_results(fit, tmp_path):
     fit.save(tmp_path)
     again = hp.load(tmp_path / "fit.nc")
-    assert again.best.settings == fit.best.settings
+    assert again.best.options == fit.best.options
     for result in (hp.segregation, hp.mixing, hp.Fit.distances, hp.Fit.parameters, hp.Fit.pairs, hp.Fit.diagnostics):
         pd.testing.assert_frame_equal(result(again), result(fit), check_exact=True)
     pd.testing.assert_frame_equal(again.distance_profile("R0001"), fit.distance_profile("R0001"))

@@ -7,7 +7,7 @@ import pandas as pd
 from hypothesis import strategies as st
 
 import homophily as hp
-from homophily.measures.sigma import Estimate, Sigma
+from homophily.measures.sources.estimate import Estimate
 
 seeds = st.integers(0, 2**32 - 1)
 BOUNDED = ["kl", "tv", "chi2", "hellinger", "le_cam", "jensen_shannon"]
@@ -116,28 +116,26 @@ class NoisyFit(Estimate):
     def groups(self, variable):
         return np.array({"education": ["low", "high"], "race": ["black", "white"]}[variable], dtype=object)
 
-    def _summed(self, model, variables, kind):
+    def users(self, variables):
+        kept = "".join(name[0] for name in variables)
+        return np.einsum(f"xer->x{kept}", self.model.counts.reshape(-1, 2, 2)).reshape(-1, 2 ** len(kept))
+
+    def tie_ends(self, variables, kind, model=None):
         assert kind not in self.unidentified
-        sigma, kept = model.sigma(kind), "".join(name[0] for name in variables)
-        size, regions = 2 ** len(kept), len(model.counts)
-        ties = np.einsum(f"xerER->x{kept}{kept.upper()}", sigma.ties.reshape(regions, 2, 2, 2, 2))
-        people = np.einsum(f"xer->x{kept}", sigma.people.reshape(regions, 2, 2))
-        return Sigma(ties.reshape(regions, size, size), people.reshape(regions, size), sigma.density)
+        sigma, kept = (model or self.model).sigma(kind), "".join(name[0] for name in variables)
+        ties = np.einsum(f"xerER->x{kept}{kept.upper()}", sigma.ties.reshape(-1, 2, 2, 2, 2))
+        return ties.reshape(-1, 2 ** len(kept), 2 ** len(kept)) * sigma.density * self.headcount() ** 2
 
-    def sigma(self, variables, kind):
-        return self._summed(self.model, variables, kind)
+    def drawn_tie_ends(self, variables, kind):
+        effects = np.random.default_rng(0).normal(0, self.noise, (60, 1, 4, 1, 4))
+        chances = (self.model.probability * np.exp(effect + effect.transpose(2, 3, 0, 1)) for effect in effects)
+        return np.stack([self.tie_ends(variables, kind, hp.BlockModel(self.model.counts, each)) for each in chances])
 
-    def sigma_draws(self, variables, kind, count=60):
-        effects = np.random.default_rng(0).normal(0, self.noise, (count, 1, 4, 1, 4))
-        models = [
-            hp.BlockModel(self.model.counts, self.model.probability * np.exp(effect + effect.transpose(2, 3, 0, 1)))
-            for effect in effects
-        ]
-        draws = [self._summed(model, variables, kind) for model in models]
-        return Sigma(np.stack([d.ties for d in draws]), draws[0].people, np.stack([d.density for d in draws]))
+    def total_tie_ends(self):
+        return self.tie_ends(self.variables, "total").sum()
 
     def placebos(self, variables):
-        return {"shuffled": self.sigma_draws(variables, "social", 3)}
+        return {"shuffled": self.sigma_draws(variables, "social").take(slice(3))}
 
     def why_unidentified(self, variables, kind):
         return self.unidentified.get(kind)

@@ -124,8 +124,8 @@ def test_results_are_saved_and_labels_stay_text(cli, folder):
         ("--group ethnicity --count n", "no column 'ethnicity'"),
         ("--group race --count n --show change", "--against"),
         ("--group race --count n --within state --divergence tv", "--divergence does not apply"),
-        ("--group race --count n --show modularity", "both ties and regions"),
-        ("--group race --count n --index theil", "Choose from M, H"),
+        ("--group race --count n --show modularity", "--count does not apply"),
+        ("--group race --count n --index theil", "must be one of 'M', 'H'"),
         ("--group lat --count n", "only one group"),
     ],
 )

@@ -10,8 +10,8 @@ from measures.models import of_counts, random_counts, random_model, seeds
 from pytest import approx
 
 import homophily as hp
-from homophily.measures.change import with_margins
-from homophily.measures.sigma import KINDS
+from homophily.measures.core.change import with_margins
+from homophily.measures.core.sigma import KINDS
 
 kinds = st.sampled_from(KINDS)
 SCHOOLS = {"region": "school", "group": "race", "count": "n"}

@@ -11,9 +11,9 @@ from scipy import sparse
 
 import homophily as hp
 from homophily.data.geodesy import geodesic_km
-from homophily.measures import kernels
-from homophily.measures.counterfactuals import people_shares
-from homophily.measures.divergence import index
+from homophily.measures.core import kernels
+from homophily.measures.core.counterfactuals import people_shares
+from homophily.measures.core.divergence import index
 
 SHAPES = {
     "gaussian": lambda d: np.exp(-(d**2) / 2) * (d < 4),

@@ -12,10 +12,10 @@ from pytest import approx
 from scipy.optimize import brentq
 
 import homophily as hp
-from homophily.measures.counterfactuals import residential
-from homophily.measures.divergence import index
-from homophily.measures.generators import as_generator
-from homophily.measures.sigma import KINDS, Sigma
+from homophily.measures.core.counterfactuals import residential
+from homophily.measures.core.divergence import index
+from homophily.measures.core.generators import as_generator
+from homophily.measures.core.sigma import KINDS, Sigma
 
 generators = st.sampled_from(BOUNDED)
 

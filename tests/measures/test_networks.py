@@ -8,7 +8,7 @@ from measures.models import seeds
 from pytest import approx
 
 import homophily as hp
-from homophily.measures import observed, tie_rates
+from homophily.measures.sources import tie_rates
 
 PLACED = {"group": "group", "region": "region"}
 
@@ -158,14 +158,11 @@ def test_groups_that_never_share_a_region_give_no_social_value():
     assert "never share a region" in found.note.social and found.segregation.residential == approx(1)
 
 
-def test_chance_of_a_large_network_is_that_of_shuffling(monkeypatch):
+def test_chance_of_a_network_is_the_chi_squared_mean():
     rng = np.random.default_rng(0)
-    edges = rng.integers(2000, size=(10_000, 2)).repeat(rng.integers(1, 5, 10_000), axis=0)
-    net = hp.Network(edges, {"id": range(2000), "group": rng.integers(5, size=2000)})
-    shuffled = hp.segregation(net, group="group").chance[0]
-    monkeypatch.setattr(observed, "_MANY_TIES", 20_000)
-    limit = hp.segregation(net, group="group").chance[0]
-    assert limit != shuffled and limit == approx(shuffled, rel=0.15)
+    net = hp.Network(rng.integers(2000, size=(10_000, 2)), {"id": range(2000), "group": rng.integers(5, size=2000)})
+    # The G statistic of a symmetric 5 x 5 table has 10 degrees of freedom.
+    assert hp.segregation(net, group="group", normalise=False).chance[0] == approx(10 / (2 * 10_000), rel=0.1)
 
 
 def test_by_takes_the_network_inside_each_value():

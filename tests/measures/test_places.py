@@ -13,8 +13,7 @@ from scipy.integrate import quad
 from scipy.optimize import linprog
 
 import homophily as hp
-from homophily.api._measures.plain_tables import MANY_ROWS
-from homophily.measures.transport import transport_cost
+from homophily.measures.core.transport import transport_cost
 
 RACES = ["WHITE_", "BLACK_", "ASIAN_", "HISP_"]
 LONG = pd.DataFrame({"tract": list("aabb"), "race": list("xyxy"), "count": [5, 5, 2, 8]})
@@ -210,16 +209,6 @@ def test_tables_measured_side_by_side_give_what_each_does_alone(function, option
     options = {"region": "tract", "counts": ["a", "b", "c"], **options}
     alone = pd.concat([function(part, **options) for _, part in frame.groupby("city")], ignore_index=True)
     pd.testing.assert_frame_equal(function(frame, by="city", **options).drop(columns="city"), alone, atol=1e-12)
-
-
-@pytest.mark.parametrize("last", ["z", "a-long-new-name", "R7", " r7", "r7", "Total"])
-def test_the_shortcut_for_large_tables_changes_nothing(last):
-    counts = np.random.default_rng(0).poisson(3, (MANY_ROWS + 1, 3))
-    frame, reading = models.wide(np.vstack([counts, counts.sum(0) if last == "Total" else [9, 0, 0]]))
-    frame["region"] = [*(f"r{k}" for k in range(len(counts))), last]
-    long = frame.melt("region", var_name="group", value_name="count")
-    expected = hp.segregation(long, region="region", group="group", count="count").segregation[0]
-    assert hp.segregation(frame, **reading).segregation[0] == approx(expected, rel=1e-12)
 
 
 @pytest.mark.parametrize(

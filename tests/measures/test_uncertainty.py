@@ -6,29 +6,9 @@ import pytest
 from measures import models
 from measures.models import NoisyFit, of_counts, random_counts
 from pytest import approx
-from scipy import stats
 
 import homophily as hp
-from homophily.measures import sampling
-from homophily.measures.resampling import Measured
-
-
-def largest_gap(drawn, distribution):
-    values = np.arange(drawn.max() + 1)
-    return abs(np.cumsum(np.bincount(drawn.astype(int))) / len(drawn) - distribution.cdf(values)).max()
-
-
-@pytest.mark.parametrize("precision", [float, np.float32])
-def test_the_fast_samplers_follow_the_exact_distributions(precision):
-    rng, means = np.random.default_rng(0), np.array([[0, 2.5], [30, 5000]])
-    drawn = sampling.poisson(means, 200_000, rng, precision)
-    for cell in np.ndindex(2, 2):
-        assert largest_gap(drawn[:, *cell], stats.poisson(means[cell])) < 0.005
-    sizes, shares = np.array([7.0, 310, 9000]), np.array([[0.1, 0, 0.6, 0.3]])
-    drawn = sampling.multinomial(sizes, shares, 200_000, rng, precision)
-    assert (drawn.sum(2) == sizes).all()
-    for region, group in np.ndindex(3, 4):
-        assert largest_gap(drawn[:, region, group], stats.binom(int(sizes[region]), shares[0, group])) < 0.005
+from homophily.measures.core.resampling import Measured
 
 
 @pytest.mark.parametrize("size", [50, 100_000])

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 import homophily as hp
 from homophily.cli._paths import read_path
-from homophily.report.percolation_figures import percolation_curve, threshold_map
+from homophily.report.figures.percolation import percolation_curve, threshold_map
 
 OPTIONS = ("--shares", "0.6,0.4", "--homophily", "2=0.1,6=0.5", "--degree", "2=3,6=3")
 MODEL = hp.CliqueModel(shares=[0.6, 0.4], homophily={2: 0.1, 6: 0.5}, degree={2: 3.0, 6: 3.0})

@@ -9,8 +9,8 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 import homophily as hp
-from homophily.percolation.sweep import Ties, simulate_curves
-from homophily.percolation.triangles import in_triangle
+from homophily.percolation.simulation.sweep import TypedTies, simulate_curves
+from homophily.percolation.simulation.triangles import in_triangle
 from homophily.support.feedback import unreported
 
 MODEL = hp.CliqueModel(shares=[0.6, 0.4], homophily={2: 0.1, 6: 0.5}, degree={2: 3.0, 6: 3.0})
@@ -24,7 +24,9 @@ def test_every_point_matches_connected_components(nodes, count, points, rising, 
     )
     chances = rng.random((points, 3)).round(1)
     chances = np.sort(chances, axis=0) if rising else chances
-    curve = simulate_curves(Ties(ends, kinds, None, codes, 2), chances, 1, np.random.default_rng(seed), unreported)[0]
+    curve = simulate_curves(
+        TypedTies(ends, kinds, None, codes, 2), chances, 1, np.random.default_rng(seed), unreported
+    )[0]
     luck = np.random.default_rng(seed).spawn(1)[0].random(count)
     for chance, (*members, squares) in zip(chances, curve, strict=True):
         kept = ends[luck < chance[kinds]]

@@ -14,7 +14,7 @@ from scipy import optimize, special
 from scipy.sparse.csgraph import connected_components
 
 import homophily as hp
-from homophily.percolation.pieces import Pieces
+from homophily.percolation.theory.pieces import Pieces
 
 MODEL = hp.CliqueModel(shares=[0.6, 0.4], homophily={2: 0.1, 6: 0.5}, degree={2: 3.0, 6: 3.0})
 

@@ -7,7 +7,7 @@ import pytest
 from population.census_tables import CATEGORIES, b15001, b17024, make_people, p2, p12_tables, totals
 
 import homophily as hp
-from homophily.data.description import describe
+from homophily.io.description import describe
 from homophily.population.description import PopulationDescription
 from homophily.population.seeds import smoothed
 

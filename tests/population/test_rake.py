@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import homophily as hp
-from homophily.population import ipf
+from homophily.population.raking import ipf
 
 RACE, SEX, AGE = ["white", "black", "other"], ["f", "m"], ["young", "middle", "older", "old"]
 

@@ -7,9 +7,9 @@ from scipy.special import expit
 
 import homophily as hp
 from homophily.data.population import read_population
-from homophily.population.hamiltonian import Chain
-from homophily.population.usage_design import Design, averages_over
-from homophily.population.usage_model import Answers, Reach, _Linearised
+from homophily.population.usage.design import Design, averages_over
+from homophily.population.usage.hamiltonian import Chain
+from homophily.population.usage.model import Answers, Reach, _Linearised
 
 PEOPLE = pd.DataFrame(
     {"id": np.repeat(["A", "B"], 2), "state": np.repeat(["N", "S"], 2), "age": ["young", "old"] * 2}

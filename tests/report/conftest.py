@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import homophily as hp
-from homophily.api._folders.fit import write_fit
+from homophily.inference.reporting import write_fit
 
 
 class Report(HTMLParser):

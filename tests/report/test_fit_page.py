@@ -8,8 +8,9 @@ import pandas as pd
 import pytest
 
 import homophily as hp
-from homophily.api._folders.fit import write_fit
-from homophily.data.inputs import Unmatched
+from homophily.data.sci.alignment import Unmatched
+from homophily.inference.analysis.stack import Stack
+from homophily.inference.reporting import write_fit
 
 
 def test_the_page_opens_with_the_estimates_and_their_limits(fit, fit_folder, read):
@@ -68,12 +69,12 @@ def test_gaps_and_dropped_guards_are_flagged_and_paths_stay_private(fit, tmp_pat
     observed = replace(observed, first=observed.first[:-7], second=observed.second[:-7], sci=observed.sci[:-7])
     best = replace(
         best,
-        settings=replace(best.settings, guards=("splines",)),
+        options=replace(best.options, guards=("splines",)),
         diagnostics={**best.diagnostics, "imputed share of ties": 0.125},
         placebos={"group": {}},
     )
     unmatched = Unmatched(("<i>9</i>",), ("no SCI",), (5000.0,), 0.08)
-    gappy = hp.Fit(observed, (best,), fit.weights, unmatched, {"sci": "/home/someone/private/sci.tsv"})
+    gappy = hp.Fit(Stack(observed, (best,), fit.stack.weights), unmatched, {"sci": "/home/someone/private/sci.tsv"})
     page = read(hp.write_report(gappy, tmp_path / "page.html"))
     assert {"No placebos.", "Unmatched regions.", "Imputed pairs.", "Guards were switched off."} <= set(page.flagged())
     assert "lacks 7 pairs" in page.sections["limits"] and "12.5% of all ties" in page.sections["limits"]
@@ -134,7 +135,7 @@ def test_the_users_matplotlib_settings_neither_change_nor_matter(tiny_fit, tmp_p
 def test_a_fits_labels_stay_text(fit, tmp_path, read):
     labels = ["<script>", "=$x_$", 'a"b\x07']
     observed = replace(fit.observed, groups=(np.array(labels, object),))
-    page = read(hp.write_report(hp.Fit(observed, fit.results, fit.weights), tmp_path))
+    page = read(hp.write_report(hp.Fit(replace(fit.stack, observed=observed)), tmp_path))
     assert "script" not in page.tags
     for name in ("Mixing by group, total", "Social distances by group"):
         assert {"<script>", "=$x_$", 'a"b\ufffd'} <= set(page.pictures[name])

@@ -108,7 +108,7 @@ def test_labels_stay_text_in_the_page_its_figures_and_its_downloads(cli, read, n
     assert set(labels[1:]) <= set(page.pictures["Mixing by <b>&$, total"])
     assert "<script>alert(1)</script>" in page.sections["tables"]
     cells = page.files["mixing.csv"].decode()
-    assert ",'=1+1," in cells and ",=1+1," not in cells and ',"a""b",' in cells
+    assert """'=1+1""" in cells and ",=1+1," not in cells and ',"a""b",' in cells
 
 
 def test_a_changed_table_is_not_passed_off_as_the_result(cli, network_files, tmp_path):

@@ -6,12 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from homophily.api._folders.record import read_record, recorded_files
-from homophily.data.output import csv_text, write_files
-from homophily.report import inferred_limits, page, sentences
-from homophily.report.clique_page import clique_page
-from homophily.report.columns import shown
-from homophily.report.marks import number
+from homophily.io.output import csv_text, write_files
+from homophily.report import sentences
+from homophily.report.caveats import estimates as inferred_limits
+from homophily.report.folders.record import read_record, recorded_files
+from homophily.report.pages import page
+from homophily.report.pages.cliques import clique_page
+from homophily.report.pages.columns import shown
+from homophily.report.sentences import quote_number
 
 
 def result(social, geographical, placebo):
@@ -37,7 +39,7 @@ def test_the_verdict_claims_only_what_intervals_and_placebos_allow(social, geogr
     frame = result(social, geographical, placebo)
     [finding], [limit] = sentences.segregation_findings(frame, None), inferred_limits.placebo_limits(frame)
     assert verdict in finding.lead
-    assert limit.grave == flagged and number(placebo) in limit.text
+    assert limit.grave == flagged and quote_number(placebo) in limit.text
 
 
 def test_without_intervals_or_above_chance_nothing_is_ranked():

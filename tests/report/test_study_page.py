@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 import homophily as hp
-from homophily.api.study import FILE_NAME, Study
-from homophily.study.national import Measurement
+from homophily.study.measurement import Measurement
 from homophily.study.storage import write
+from homophily.study.study import STUDY_FILE, Study
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +30,7 @@ def study(fit):
 
 
 def test_a_studys_folder_gives_its_page(study, fit, tmp_path, cli, read):
-    write(study, tmp_path / FILE_NAME)
+    write(tmp_path / STUDY_FILE, study.columns, study.measurements, study.manifest)
     assert cli("report", tmp_path).status == 0
     page = read(tmp_path / "report.html")
     assert f"Total segregation is {hp.segregation(fit).segregation[0]:.3f}" in page.sections["findings"]

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 import homophily as hp
-from homophily.api._folders import study as folder
+from homophily.study import reporting
 from homophily.study.storage import FORMAT
 
 STORED = Path(__file__).parent / "stored"
@@ -35,25 +35,25 @@ def test_a_stored_study_opens_with_the_numbers_it_was_saved_with(version):
 
 
 def test_only_an_earlier_studys_own_unchanged_tables_are_deleted(study, tmp_path, monkeypatch):
-    monkeypatch.setattr(folder, "render", lambda _: "")
+    monkeypatch.setattr(reporting, "render", lambda _: "")
     (tmp_path / "usage.csv").write_text("mine")
-    folder.write_study(study, tmp_path)
+    reporting.write_study(study, tmp_path)
     assert (tmp_path / "parameters.csv").exists()
     (tmp_path / "decomposition.csv").write_text("edited")
     bare = {"parameters": [], "study": {"results": {"areas": [], "within_group": {}}}}
-    folder.write_study(replace(study, manifest=study.manifest | bare), tmp_path)
+    reporting.write_study(replace(study, manifest=study.manifest | bare), tmp_path)
     assert not (tmp_path / "parameters.csv").exists()
     assert [(tmp_path / name).read_text() for name in ("usage.csv", "decomposition.csv")] == ["mine", "edited"]
 
 
 def test_a_page_that_fails_leaves_the_folder_as_it_was(study, tmp_path, monkeypatch):
     (tmp_path / "segregation.csv").write_text("earlier")
-    monkeypatch.setattr(folder, "render", lambda _: 1 / 0)
+    monkeypatch.setattr(reporting, "render", lambda _: 1 / 0)
     with pytest.raises(ZeroDivisionError):
-        folder.write_study(study, tmp_path)
+        reporting.write_study(study, tmp_path)
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"segregation.csv": "earlier"}
 
 
 def test_the_page_is_rebuilt_as_the_study_wrote_it(study, tmp_path):
-    folder.write_study(study, tmp_path)
+    reporting.write_study(study, tmp_path)
     assert hp.write_report(tmp_path, tmp_path / "again.html").read_bytes() == (tmp_path / "report.html").read_bytes()

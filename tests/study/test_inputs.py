@@ -11,9 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from study.worlds import STUDY, edit, laid_out, write_country
 
-from homophily.data import sci_scan
-from homophily.data.description import describe
-from homophily.study import account, layout, scanning
+from homophily.data.sci import scan as sci_scan
+from homophily.io.description import describe
+from homophily.study import layout, manifest, scanning
 from homophily.study.description import UnitsDescription
 from homophily.study.steps import Steps
 from homophily.study.units import form_units
@@ -49,7 +49,7 @@ def file(tmp_path):
         ("draws = 20", 'areas = ["county"]', "no column 'county'"),
         ("draws = 20", 'within_group = { race = "age" }', "within_group names 'age'"),
         ("[results]", '[model]\nfactors = "age"\n[results]', "`factors` must be one of"),
-        ("[results]", '[model]\nmodel = "gravity"\n[results]', "model.model"),
+        ("[results]", '[model]\nmodel = "gravity"\n[results]', "`model` must be one of"),
         ("[units]", 'group = "age"\n[units]', "the variable 'age'"),
         ('"regions.csv"', '{ file = "regions.csv", keep = { state = "S7" } }', "is left after keep"),
     ],
@@ -153,5 +153,6 @@ def test_the_county_example_covers_48_states(shared, tmp_path):
 def test_the_limits_name_only_the_largest_uncovered_areas(file):
     found = replace(laid_out(file), uncovered={f"U{k}": float(k) for k in range(49)})
     ties = {"between_units": 0.0, "imputed": 0.0}
-    limits = " ".join(account._coverage(found, SimpleNamespace(users=None, stalled=[]), ties))
+    run = SimpleNamespace(failed={}, failed_alone={}, measured={}, targets=SimpleNamespace(sets=(), draws=()))
+    limits = " ".join(manifest._coverage(found, SimpleNamespace(users=None, stalled=[]), run, ties, 20).sentences())
     assert "1,176 people, in 'U48', 'U47', 'U46', 'U45', 'U44' and 44 more." in limits

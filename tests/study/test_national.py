@@ -4,24 +4,25 @@ import numpy as np
 import pytest
 
 import homophily as hp
-from homophily.inference.result import Placebo
-from homophily.inference.ties import Ties, log_steps, sum_out
+from homophily.inference.analysis.model_fit import Placebo
+from homophily.inference.analysis.tie_ends import TieEnds, log_steps
+from homophily.measures.core.pooling import sum_out
 from homophily.study import storage, tasks
-from homophily.study.account import is_identified
-from homophily.study.national import Measurement
+from homophily.study.manifest import is_identified
+from homophily.study.measurement import Measurement
 from homophily.support.errors import InputError
 
 
 def random_ties(rng, regions, groups, draws=4):
     ends = rng.random((3, regions, groups, groups)) + 0.1
-    return Ties(ends, np.array([log_steps(ends * rng.uniform(0.8, 1.2, ends.shape), ends) for _ in range(draws)]))
+    return TieEnds(ends, np.array([log_steps(ends * rng.uniform(0.8, 1.2, ends.shape), ends) for _ in range(draws)]))
 
 
 @pytest.fixture
 def study():
     rng = np.random.default_rng(0)
     joint, users = random_ties(rng, 5, 6), rng.integers(10, 99, (5, 2, 3)).astype(float)
-    race = Ties(sum_out(joint.ends, [2, 3], [1]), np.zeros((4, 3, 5, 3, 3), np.int16))
+    race = TieEnds(sum_out(joint.ends, [2, 3], [1]), np.zeros((4, 3, 5, 3, 3), np.int16))
     measurements = {
         ("race",): Measurement(users.sum(axis=1), race, {"shuffled": race.ends[:2]}),
         ("a/ge", "race"): Measurement(users.reshape(5, 6), joint, {}),
@@ -42,7 +43,7 @@ def test_two_variables_are_given_in_either_order(study):
 
 
 def test_a_saved_study_is_the_same_and_a_newer_format_is_refused(study, tmp_path, monkeypatch):
-    storage.write(study, tmp_path / "study.nc")
+    storage.write(tmp_path / "study.nc", study.columns, study.measurements, study.manifest)
     loaded = hp.load_study(tmp_path)
     assert loaded.regions.tolist() == study.regions.tolist()
     assert hp.segregation(loaded, group="race").equals(hp.segregation(study, group="race"))

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.linalg import block_diag
 
-from homophily.inference.gaussian import Gaussian, balanced_normal
-from homophily.study.pooling import Evidence, discount, linked_draws, pool
+from homophily.inference.model.gaussian import Gaussian, balanced_normal
+from homophily.study.pooling import Evidence, discount, fit_pool, linked_draws
 
 PRIOR = Gaussian(tuple("abcd"), np.zeros(4), block_diag(0.125 * (np.eye(3) + 1), 0.16))
 
@@ -30,7 +30,7 @@ def test_priors_and_covariances_are_those_of_the_joint_model(seed, units):
     roots, estimates = 5 * rng.normal(size=(units, 4, 4)), rng.normal(0.4, 0.2, (units, 4))
     roots[0, 1] = 0  # This unit knows nothing of one parameter.
     information = roots @ roots.mT
-    fitted = pool(PRIOR, list(map(evidence_of, estimates, information, strict=True)))
+    fitted = fit_pool(PRIOR, list(map(evidence_of, estimates, information, strict=True)))
 
     def joint(seen):
         prior = np.kron(np.ones((units, units)), PRIOR.covariance) + np.kron(np.eye(units), fitted.variation)
@@ -47,7 +47,7 @@ def test_priors_and_covariances_are_those_of_the_joint_model(seed, units):
 
 @pytest.mark.parametrize("between", [0.03, 0.2])
 def test_real_variation_is_told_from_noise(between):
-    fitted = pool(PRIOR, simulated(np.random.default_rng(0), 300, between, 0.1)[1])
+    fitted = fit_pool(PRIOR, simulated(np.random.default_rng(0), 300, between, 0.1)[1])
     np.testing.assert_allclose(np.sqrt(np.diag(fitted.variation)), between, atol=0.025)
     np.testing.assert_allclose(fitted.centre().mean, [0.5, 0.3, 0.6, -0.2], atol=0.04)
 
@@ -56,7 +56,7 @@ def test_the_prior_from_other_units_covers_a_unit():
     rng, scores = np.random.default_rng(1), []
     for _ in range(60):
         truth, evidence = simulated(rng, 6, 0.1, 0.15)
-        prior = pool(PRIOR, evidence).prior_for(0)
+        prior = fit_pool(PRIOR, evidence).prior_for(0)
         scores += list((truth[0] - prior.mean) / np.sqrt(np.diag(prior.covariance)))
     assert 0.7 < np.std(scores) < 1.1
 
@@ -65,7 +65,8 @@ def test_dependence_among_pairs_lowers_the_weight_of_a_unit():
     sure, other = (evidence_of(np.full(4, value), 400 * np.eye(4)) for value in (0.3, 0.5))
     doubtful = Evidence(other.mean, other.covariance, np.eye(4))
     assert (
-        pool(PRIOR, [sure, sure, doubtful]).centre().mean[0] < pool(PRIOR, [sure, sure, other]).centre().mean[0] - 0.04
+        fit_pool(PRIOR, [sure, sure, doubtful]).centre().mean[0]
+        < fit_pool(PRIOR, [sure, sure, other]).centre().mean[0] - 0.04
     )
 
 

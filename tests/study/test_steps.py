@@ -59,7 +59,7 @@ def test_a_failing_task_loses_no_other_and_is_not_saved(tmp_path, submit):
     arguments = {"dies": ("dies",), "half": (2,), "stalls": ("stalls",), "zero": (0,), "quarter": (4,)}
     done, failed = Steps(tmp_path, submit).each("task", stand_ins.troubled, arguments)
     assert done == {"half": {"value": 0.5}, "quarter": {"value": 0.25}}
-    assert "status 9" in str(failed["dies"]) and "ZeroDivisionError" in str(failed["zero"])
+    assert "process was killed" in str(failed["dies"]) and "ZeroDivisionError" in str(failed["zero"])
     assert isinstance(failed["stalls"], ConvergenceError)
     assert len(list(tmp_path.iterdir())) == 2
 

@@ -16,7 +16,7 @@ import pytest
 from study.worlds import STUDY, edit, write_country
 
 import homophily as hp
-from homophily.study import executors
+from homophily.study import executors, runner
 from homophily.support.errors import InputError
 
 TILTS, SIZE = [-2.5, 0, 2.5], 60
@@ -32,7 +32,7 @@ def warm():
 @pytest.fixture
 def shared_worker(warm, monkeypatch):
     """One worker process serves many studies, since starting one takes longer than a fit."""
-    monkeypatch.setattr(executors, "open_executor", lambda *_: nullcontext(warm))
+    monkeypatch.setattr(runner, "open_executor", lambda *_: nullcontext(warm))
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +43,7 @@ def country(tmp_path_factory, warm):
         folder / "in", TILTS, 0.45, 0, size=SIZE, study=STUDY + 'areas = ["urban", ["state", "urban"]]'
     )
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(executors, "open_executor", lambda *_: nullcontext(warm))
+        patch.setattr(runner, "open_executor", lambda *_: nullcontext(warm))
         return file, truth, folder / "out", hp.run_study(file, out=folder / "out")
 
 

@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from homophily.inference import simulation
-from homophily.inference.society import make_land, settle
-from homophily.measures.counterfactuals import from_ends, residential
-from homophily.measures.divergence import index
-from homophily.measures.sigma import KINDS
+from homophily.measures.core.counterfactuals import from_ends, residential
+from homophily.measures.core.divergence import index
+from homophily.measures.core.sigma import KINDS
+from homophily.simulation import ties as simulation
+from homophily.simulation.settlements import make_land, settle
 from homophily.study import layout
 from homophily.study.description import read_study
-from homophily.study.sources import Sources
+from homophily.study.inputs import StudyInputs
 from homophily.study.steps import Steps
 
 STUDY = """
@@ -72,5 +72,5 @@ def edit(path, change):
 
 def laid_out(file, steps=None):
     study = read_study(file)
-    sources = Sources(study, steps or Steps(file.parent / "steps", None))
-    return layout.lay_out(sources, layout.Places.read(study), sources.people())
+    sources = StudyInputs(study, steps or Steps(file.parent / "steps", None))
+    return layout.lay_out(sources, layout.StudyRegions.read(study), sources.people())

@@ -9,14 +9,13 @@ from pathlib import Path
 import pytest
 
 import homophily as hp
-from homophily.support.compiled import in_threads, thread_count
+from homophily.support.threads import in_threads, thread_count
 
-LINK = """
+KERNEL = """
 import numpy as np
-from homophily.population import components
-bins = np.array([0, 1])
-blocks = components.link_totals(bins, bins, 2, np.arange(4), np.ones((2, 4), bool))
-print(blocks, sum(components.link_totals.stats.cache_hits.values()), components.__file__)
+import homophily.measures.core.transport_solver as solver
+[cost] = solver.least_costs(np.array([[1.0, 0.0]]), np.array([[0.0, 1.0]]), 2 - 2 * np.eye(2))
+print(cost, sum(solver.least_costs.stats.cache_hits.values()), solver.__file__)
 """
 
 
@@ -26,14 +25,14 @@ def in_a_read_only_install(tmp_path):
     package = tmp_path / "site" / "homophily"
     shutil.copytree(Path(hp.__file__).parent, package, ignore=shutil.ignore_patterns("__pycache__"))
     # Permissions do not stop root, but a file in place of the cache's folder stops everyone.
-    (package / "population" / "__pycache__").touch()
+    (package / "measures" / "core" / "__pycache__").touch()
 
     def run(home):
         kept = {name: value for name, value in os.environ.items() if name not in ("NUMBA_CACHE_DIR", "XDG_CACHE_HOME")}
         env = kept | {"PYTHONPATH": str(package.parent), "HOME": str(home)}
-        done = subprocess.run([sys.executable, "-c", LINK], env=env, capture_output=True, text=True, check=True)
-        blocks, hits, file = done.stdout.strip().split(maxsplit=2)
-        assert blocks == "2" and Path(file).is_relative_to(package)
+        done = subprocess.run([sys.executable, "-c", KERNEL], env=env, capture_output=True, text=True, check=True)
+        cost, hits, file = done.stdout.strip().split(maxsplit=2)
+        assert cost == "2.0" and Path(file).is_relative_to(package)
         return hits == "1"
 
     return run

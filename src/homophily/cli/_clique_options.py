@@ -8,7 +8,7 @@ import typer
 from homophily.support.errors import InputError
 
 if TYPE_CHECKING:
-    from homophily.api.clique_model import CliqueModel
+    from homophily.cliques.model import CliqueModel
 
 
 class Base(StrEnum):
@@ -74,7 +74,7 @@ def read_model(
     shares: str | None, homophily: str | None, degree: str | None, base: Base, network: Any, **fitting: Any
 ) -> CliqueModel:
     """The model that the options describe, or the one fitted to `network`."""
-    from homophily.api.clique_model import CliqueModel
+    from homophily.cliques.model import CliqueModel
 
     if network is not None and not (shares or homophily or degree):
         return CliqueModel.fit(network, base=base.value, **fitting)

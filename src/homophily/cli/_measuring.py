@@ -1,7 +1,7 @@
 """What `segregation` and `network` share: the choice of a result, and its options. This imports nothing heavy."""
 
+import inspect
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -33,7 +33,7 @@ def _texts(flag: str, metavar: str, help: str) -> Any:
     return typer.Option(flag, metavar=metavar, help=help)
 
 
-Texts = list[str] | None
+Repeated = list[str] | None
 ShowOption = Annotated[
     Show | None,
     typer.Option(
@@ -44,10 +44,10 @@ ShowOption = Annotated[
 ]
 JointOption = Annotated[bool, typer.Option("--joint", help="Cross the --group columns into one variable.")]
 KindOption = Annotated[
-    Texts, _texts("--kind", "NAME", "Only total, social, geographical or residential. Repeat it for several.")
+    Repeated, _texts("--kind", "NAME", "Only total, social, geographical or residential. Repeat it for several.")
 ]
 DivergenceOption = Annotated[
-    Texts,
+    Repeated,
     _texts(
         "--divergence",
         "NAME",
@@ -62,7 +62,7 @@ DistanceOption = Annotated[
     str | None, _texts("--distance", "NAME|FILE", "For wasserstein: ordinal, hamming or a matrix.")
 ]
 OrderOption = Annotated[
-    Texts, _texts("--order", "GROUP", "For ordered groups: repeat it for each, from lowest to highest.")
+    Repeated, _texts("--order", "GROUP", "For ordered groups: repeat it for each, from lowest to highest.")
 ]
 SpaceOption = Annotated[str | None, _texts("--space", "NAME", "egocentric (the default), or social for groups alone.")]
 NullOption = Annotated[
@@ -74,7 +74,7 @@ DistributionOption = Annotated[
     _texts("--distribution", "NAME", "Which of the paper's distributions is compared: sigma (the default), tau or xi."),
 ]
 IndexOption = Annotated[
-    Texts,
+    Repeated,
     _texts("--index", "NAME", "A classic index, such as D, gini, isolation or assortativity. Repeat it for several."),
 ]
 AtkinsonOption = Annotated[
@@ -83,9 +83,9 @@ AtkinsonOption = Annotated[
 RegionsOption = Annotated[
     str | None, _texts("--regions", "FILE", "A table of region ids, with lat and lon or with larger areas.")
 ]
-WithinOption = Annotated[Texts, _texts("--within", "COLUMN", "Decompose by these areas, from the largest down.")]
+WithinOption = Annotated[Repeated, _texts("--within", "COLUMN", "Decompose by these areas, from the largest down.")]
 WithinGroupOption = Annotated[
-    Texts, _texts("--within-group", "COLUMN", "Decompose by these coarser groups or other variables.")
+    Repeated, _texts("--within-group", "COLUMN", "Decompose by these coarser groups or other variables.")
 ]
 PairsOption = Annotated[bool, typer.Option("--pairs", help="With --within-group, add a row for each pair.")]
 AreaOption = Annotated[str | None, _texts("--area", "COLUMN", "Give local scores for these larger areas.")]
@@ -94,58 +94,48 @@ NeighbourhoodOption = Annotated[
 ]
 
 
-@dataclass(frozen=True)
-class _Result:
-    function: str
-    options: tuple[str, ...]
-    implied_by: tuple[str, ...] = ()
-
-
-_DIVERGENCE, _RANDOM = ("divergence", "distance", "order"), ("draws", "rng")
-_RESULTS = {
-    Show.segregation: _Result("segregation", (*_DIVERGENCE, *_RANDOM, "normalise", "distribution", "space", "null")),
-    Show.indices: _Result(
-        "indices", ("index", "numeric", "order", "atkinson", *_RANDOM), ("index", "numeric", "atkinson")
-    ),
-    Show.mixing: _Result("mixing", _RANDOM),
-    Show.decomposition: _Result("decompose", ("within", "within_group", "pairs", *_RANDOM), ("within", "within_group")),
-    Show.local: _Result(
-        "local_segregation", ("area", "neighbourhood", *_DIVERGENCE, *_RANDOM), ("area", "neighbourhood")
-    ),
-    Show.difference: _Result("difference", ("second", "normalise", *_DIVERGENCE, *_RANDOM), ("second",)),
-    Show.change: _Result("decompose_change", ("second", *_RANDOM)),
-    Show.modularity: _Result("split_modularity", _RANDOM),
-    Show.admissibility: _Result("admissibility", ()),
+_FUNCTIONS = {
+    Show.decomposition: "decompose",
+    Show.local: "local_segregation",
+    Show.change: "decompose_change",
+    Show.modularity: "split_modularity",
+}
+"""The public function behind each result that is not named like it."""
+_IMPLIED_BY = {
+    Show.indices: {"index", "numeric", "atkinson"},
+    Show.decomposition: {"within", "within_group"},
+    Show.local: {"area", "neighbourhood"},
+    Show.difference: {"second"},
 }
 _FLAGS = {"second": "--against", "normalise": "--unnormalised"}
-_OF_RESULTS = {name for result in _RESULTS.values() for name in result.options}
+_OWN = {"table", "edges", "nodes", "weight", "directed", "ends", "header", "missing", "against", "against_nodes"}
+_OWN |= {"show", "unnormalised", "seed", "format", "out"}
+"""The commands' arguments that are not passed on as they are."""
 
 
 def compute(source: Any, second: Any, arguments: Mapping[str, Any]) -> tuple[Show, pd.DataFrame]:
-    """Call the function behind the result asked for.
-
-    `arguments` are a command's own. Those named like an option of the function are passed on, if they were given.
-    """
+    """Call the function behind the result asked for, with those of a command's `arguments` that were given."""
     import homophily
-    from homophily.api._measures.selection import Selection
 
     given = {name: value for name, value in arguments.items() if value is not None and value is not False}
     if "regions" in given and not Path(given["regions"]).suffix and not Path(given["regions"]).expanduser().exists():
         raise InputError(
             f"--regions takes a file, and there is no {given['regions']!r}. A column is named by --region."
         )
-    given |= {"normalise": False} if "unnormalised" in given else {}
-    given |= {} if second is None else {"second": second}
-    implied = (show for show, result in _RESULTS.items() if given.keys() & set(result.implied_by))
+    options = {name: value for name, value in given.items() if name not in _OWN}
+    options |= {"normalise": False} if "unnormalised" in given else {}
+    options |= {} if second is None else {"second": second}
+    implied = (show for show, names in _IMPLIED_BY.items() if names & options.keys())
     show = given.get("show") or next(implied, Show.segregation)
-    result = _RESULTS[show]
-    if stray := sorted(given.keys() & _OF_RESULTS - set(result.options)):
+    function = getattr(homophily, _FUNCTIONS.get(show, show.value))
+    taken = inspect.signature(function).parameters
+    if stray := sorted(options.keys() - taken.keys()):
         raise InputError(f"{_FLAGS.get(stray[0], '--' + stray[0].replace('_', '-'))} does not apply to --show {show}.")
-    if "second" in result.options and second is None:
+    if "second" in taken and second is None:
         raise InputError(f"--show {show} needs the second data set, as --against.")
-    given["rng"] = given.get("seed")
-    taken = (*result.options, *(option.name for option in fields(Selection)))
-    frame = getattr(homophily, result.function)(source, **{name: given[name] for name in taken if name in given})
+    frame = function(source, **options, **({"rng": given.get("seed")} if "rng" in taken else {}))
     if show is Show.segregation and {"social", "geographical", "total"} <= set(frame["kind"]):
-        note("social and geographical do not add up to total, and social can exceed it.")
+        from homophily.report.sentences import NOT_ADDITIVE
+
+        note(NOT_ADDITIVE.text)
     return show, frame

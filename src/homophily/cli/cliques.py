@@ -7,21 +7,13 @@ from typing import Annotated, Any
 import typer
 
 from homophily.cli._clique_options import Base, BaseOption, MaxCliquesOption, limit
-from homophily.cli.options import (
-    Format,
-    FormatOption,
-    GroupOption,
-    MissingOption,
-    NodesOption,
-    OutOption,
-    SeedOption,
-)
+from homophily.cli.options import Format, FormatOption, GroupOption, MissingOption, NodesOption, OutOption, SeedOption
 from homophily.cli.output import collected_notes, emit
 from homophily.support.errors import InputError
 from homophily.support.feedback import note
 
 
-class Layout(StrEnum):
+class CliqueInput(StrEnum):
     """What the files hold."""
 
     ties = "ties"
@@ -37,7 +29,7 @@ class Interval(StrEnum):
     none = "none"
 
 
-class Show(StrEnum):
+class CliqueTable(StrEnum):
     """Which table to make."""
 
     homophily = "homophily"
@@ -45,7 +37,11 @@ class Show(StrEnum):
     fit = "fit"
 
 
-_FILES = {Show.homophily: "cliques.csv", Show.compositions: "compositions.csv", Show.fit: "max_entropy.csv"}
+_FILES = {
+    CliqueTable.homophily: "cliques.csv",
+    CliqueTable.compositions: "compositions.csv",
+    CliqueTable.fit: "max_entropy.csv",
+}
 SECTIONS = {"group": "Data", "show": "Result", "interval": "Uncertainty", "max_cliques": "Running"}
 
 
@@ -54,7 +50,7 @@ def command(
     group: GroupOption = None,
     nodes: NodesOption = None,
     missing: MissingOption = None,
-    layout: Annotated[Layout, typer.Option(help="Ties, ready-made groups, or timed contacts.")] = Layout.ties,
+    layout: Annotated[CliqueInput, typer.Option(help="Ties, ready-made groups, or timed contacts.")] = CliqueInput.ties,
     step: Annotated[
         float | None, typer.Option(metavar="TIME", help="The length of a time step, in the contacts' unit.")
     ] = None,
@@ -63,8 +59,8 @@ def command(
         typer.Option(metavar="OLD=NEW", help="Relabel a group, to merge it; OLD= drops it. Repeat it for several."),
     ] = None,
     show: Annotated[
-        Show, typer.Option(help="Homophily by size, the compositions, or how well maximum entropy fits them.")
-    ] = Show.homophily,
+        CliqueTable, typer.Option(help="Homophily by size, the compositions, or how well maximum entropy fits them.")
+    ] = CliqueTable.homophily,
     size: Annotated[
         list[int] | None, typer.Option(metavar="N", help="Only this clique size. Repeat it for several.")
     ] = None,
@@ -95,15 +91,16 @@ def command(
       homophily cliques ties.csv --nodes nodes.csv --group gender --out results
     """
     arguments = dict(locals())
-    from homophily.api.cliques import clique_compositions, clique_homophily
-    from homophily.api.max_entropy import fit_max_entropy
+    from homophily.cliques.compositions import clique_compositions
+    from homophily.cliques.homophily import clique_homophily
+    from homophily.cliques.max_entropy import fit_max_entropy
 
     reading: dict[str, Any] = {"group": group, "nodes": nodes, "missing": missing, "layout": layout.value}
     reading |= {"step": step, "merge": _merge(merge, group), **limit(max_cliques)}
-    if show is not Show.homophily and (len(files) > 1 or duplication or permutations or average):
+    if show is not CliqueTable.homophily and (len(files) > 1 or duplication or permutations or average):
         raise InputError(f"--show {show} takes one network, without --duplication, --permutations or --average.")
     with collected_notes() as notes:
-        if show is Show.homophily:
+        if show is CliqueTable.homophily:
             frame = clique_homophily(
                 files[0] if len(files) == 1 else {file: file for file in files},
                 interval=None if interval is Interval.none else interval.value,
@@ -115,14 +112,14 @@ def command(
                 **reading,
             )
         else:
-            make = fit_max_entropy if show is Show.fit else partial(clique_compositions, fit=True)
+            make = fit_max_entropy if show is CliqueTable.fit else partial(clique_compositions, fit=True)
             frame = make(files[0], sizes=size, base=base.value, interactions=interactions, **reading)
-    if size and show is Show.homophily:
+    if size and show is CliqueTable.homophily:
         if absent := sorted(set(size) - set(frame["size"].dropna())):
             note(f"There are no cliques of {', '.join(map(str, absent))}.")
         frame = frame[frame["size"].isin(size) | frame["size"].isna()]
     if out is not None:
-        from homophily.api._folders.observed import write_cliques
+        from homophily.report.folders.observed import write_cliques
 
         write_cliques(out, _FILES[show], show.value, frame, arguments, notes)
     emit(frame, format)

@@ -23,6 +23,6 @@ def command(
     \b
       homophily compare joint-results hybrid-results
     """
-    from homophily.api.compare import compare
+    from homophily.inference.compare import compare
 
     emit(compare(fits, holdout=holdout, folds=folds, pointwise=pointwise, rng=seed), format)

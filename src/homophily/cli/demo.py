@@ -22,10 +22,10 @@ def command(
 
     Infers its segregation from totals between regions alone, prints that beside the truth, and writes report.html.
     """
-    from homophily.api._folders.fit import write_fit
-    from homophily.api._folders.record import check_folder
-    from homophily.api.infer import infer
-    from homophily.api.simulate import simulate
+    from homophily.inference.infer import infer
+    from homophily.inference.reporting import write_fit
+    from homophily.report.folders.record import check_folder
+    from homophily.simulation.simulate import simulate
 
     check_folder(out)
     society, inputs = simulate(REGIONS, rng=seed), out / "inputs"

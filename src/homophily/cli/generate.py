@@ -47,7 +47,7 @@ def command(
           --degree 2=3,6=3 --seed 0 --out net
     """
     from homophily.cli.output import emit
-    from homophily.data.output import write_files, write_table
+    from homophily.io.output import write_files, write_table
 
     fitting = {"nodes": nodes, "group": group, "missing": missing, "max_size": max_size, **limit(max_cliques)}
     model = read_model(shares, homophily, degree, base, like, **fitting)

@@ -1,5 +1,6 @@
 """`homophily infer`."""
 
+import inspect
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -35,7 +36,7 @@ def command(
     count: CountOption = None,
     counts: CountsOption = None,
     users: Annotated[str | None, typer.Option(metavar="FILE", help="Platform users, laid out like the people.")] = None,
-    max_unmatched: MaxUnmatchedOption = 0.02,
+    max_unmatched: MaxUnmatchedOption = None,
     placebos: Annotated[
         int,
         typer.Option(min=0, metavar="N", help="Refits on each of two types of made-up composition, where social is 0."),
@@ -44,7 +45,7 @@ def command(
         bool, typer.Option("--sensitivity", help="Also refit under other assumptions on who uses the platform.")
     ] = False,
     by_distance: Annotated[bool, typer.Option("--by-distance", help="Also write homophily against distance.")] = False,
-    model: Annotated[str, typer.Option(metavar="NAME", help="joint, hybrid or distance.")] = "joint",
+    model: Annotated[str | None, typer.Option(metavar="NAME", help="joint (the default), hybrid or distance.")] = None,
     social: Annotated[bool, typer.Option(help="--no-social fits geography alone, as a baseline.")] = True,
     factors: Annotated[
         list[str] | None,
@@ -70,8 +71,8 @@ def command(
         _repeated("--prior", "[VARIABLE=]PRIOR", "agnostic, homophilous, ordinal, or groups in order: low<mid<high."),
     ] = None,
     prior_deviation: Annotated[
-        float, typer.Option(metavar="SD", help="The prior deviation of a social distance.")
-    ] = 0.5,
+        float | None, typer.Option(metavar="SD", help="The prior deviation of a social distance.  [default: 0.5]")
+    ] = None,
     interaction: Annotated[
         list[str] | None,
         _repeated(
@@ -79,12 +80,16 @@ def command(
         ),
     ] = None,
     dispersion: Annotated[
-        str, typer.Option(metavar="NAME", help="The scatter of counts: flexible or constant.")
-    ] = "flexible",
+        str | None, typer.Option(metavar="NAME", help="The scatter of counts: flexible (the default) or constant.")
+    ] = None,
     latent: Annotated[bool, typer.Option("--latent", help="Add an unobserved two-group variable.")] = False,
     destinations: Annotated[int | None, typer.Option(metavar="N", help="Fit each region on its N nearest.")] = None,
-    mean_degree: Annotated[float, typer.Option(metavar="N", help="Friends per user, which scales the SCI.")] = 350.0,
-    method: Annotated[str, typer.Option(metavar="NAME", help="laplace; or svi or nuts, which are slower.")] = "laplace",
+    mean_degree: Annotated[
+        float | None, typer.Option(metavar="N", help="Friends per user, which scales the SCI.  [default: 350]")
+    ] = None,
+    method: Annotated[
+        str | None, typer.Option(metavar="NAME", help="laplace (the default); or svi or nuts, which are slower.")
+    ] = None,
     draws: Annotated[
         int | None, typer.Option(metavar="N", help="Posterior draws.  [default: 200, or 64 if very large]")
     ] = None,
@@ -100,56 +105,40 @@ def command(
       homophily infer --sci sci.tsv --population people.csv \\
           --regions regions.csv --group race --seed 0 --out results
     """
-    from homophily.api._folders.fit import write_fit
-    from homophily.api._folders.record import check_folder
-    from homophily.api.infer import infer
+    arguments = dict(locals())
+    from homophily.inference.infer import infer
+    from homophily.inference.reporting import write_fit
+    from homophily.report.folders.record import check_folder
 
     check_folder(out)
+    named = inspect.signature(infer).parameters
+    given = {name: value for name, value in arguments.items() if name in named and value is not None}
     stack = factors or []
-    fit = infer(
-        sci if len(sci) > 1 else sci[0],
-        population,
-        regions,
-        group=group,
-        region=region,
-        count=count,
-        counts=counts,
-        users=users,
-        max_unmatched=max_unmatched,
-        model=model,
-        social=social,
-        factors=stack[0] if len(stack) == 1 else None,
-        stack=stack if len(stack) > 1 else (),
-        guards=_guards(without or []),
-        fuzzy=_fuzzy(fuzzy),
-        priors=_priors(prior or [], group or []),
-        prior_deviation=prior_deviation,
-        interactions=interaction or (),
-        dispersion=dispersion,
-        latent=latent,
-        destinations=destinations,
-        mean_degree=mean_degree,
-        method=method,
-        draws=draws,
-        placebos=placebos,
-        rng=seed,
-    )
+    given |= {
+        "sci": sci if len(sci) > 1 else sci[0],
+        "factors": stack[0] if len(stack) == 1 else None,
+        "stack": stack if len(stack) > 1 else (),
+        "guards": _guards(without or []),
+        "fuzzy": _fuzzy(fuzzy),
+        "priors": _priors(prior or [], group or []),
+        "interactions": interaction or (),
+    }
+    fit = infer(**given, rng=seed)
     emit(write_fit(fit, out, sensitivity=sensitivity, by_distance=by_distance), format)
     point_to_report(out)
 
 
 def _guards(without: list[str]) -> list[str]:
-    from homophily.inference.settings import GUARDS
+    from homophily.inference.model.options import GUARDS
+    from homophily.support.options import choice
 
-    dropped = {name.replace("-", "_") for name in without}
-    if unknown := dropped - {*GUARDS, "guards"}:
-        raise InputError(f"--without takes {', '.join(GUARDS)} or guards, not {unknown.pop()!r}.")
+    dropped = {choice(name.replace("-", "_"), "--without", (*GUARDS, "guards")) for name in without}
     return [name for name in GUARDS if not dropped & {name, "guards"}]
 
 
 def _fuzzy(text: str) -> bool | tuple[float, int]:
-    if text in ("auto", "none"):
-        return text == "auto"
+    if (word := text.strip().casefold()) in ("auto", "none"):
+        return word == "auto"
     try:
         km, regions = text.split(",")
         return float(km), int(regions)

@@ -83,7 +83,7 @@ def command(
           --region district --draws 500 --out results
     """
     arguments = dict(locals())
-    from homophily.data.network import Network
+    from homophily.data.networks.network import Network
 
     if against_nodes is not None and against is None:
         raise InputError("--against-nodes needs --against.")
@@ -92,7 +92,7 @@ def command(
     second = None if against is None else Network(against, against_nodes or nodes, **reading)
     show, frame = shared.compute(network, second, arguments)
     if out is not None:
-        from homophily.api._folders.observed import write_network
+        from homophily.report.folders.observed import write_network
 
         write_network(out, network, show.value, frame, arguments)
     emit(frame, format)

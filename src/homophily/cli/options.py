@@ -42,13 +42,13 @@ ByOption = Annotated[
     list[str] | None, typer.Option("--by", metavar="COLUMN", help="Give results for each value of this column.")
 ]
 MaxUnmatchedOption = Annotated[
-    float,
+    float | None,
     typer.Option(
         "--max-unmatched",
         min=0,
         max=1,
         metavar="SHARE",
-        help="The share of people who may be in regions that another file lacks.",
+        help="The share of people who may be in regions that another file lacks.  [default: 0.02]",
     ),
 ]
 NodesOption = Annotated[

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 def emit(frame: pd.DataFrame, format: Format | str = Format.table) -> None:
     """Print a frame: as an aligned table with six significant digits, or as CSV or JSON at full precision."""
-    from homophily.data.output import csv_text, json_text
+    from homophily.io.output import csv_text, json_text
 
     render = {Format.table: _aligned, Format.csv: csv_text, Format.json: json_text}[Format(format)]
     sys.stdout.write(render(frame))

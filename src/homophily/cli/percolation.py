@@ -20,21 +20,13 @@ from homophily.cli._clique_options import (
     read_model,
 )
 from homophily.cli._paths import read_grid, read_path
-from homophily.cli.options import (
-    Format,
-    FormatOption,
-    MissingOption,
-    NodesOption,
-    OutOption,
-    SeedOption,
-    WeightOption,
-)
+from homophily.cli.options import Format, FormatOption, MissingOption, NodesOption, OutOption, SeedOption, WeightOption
 from homophily.support.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from homophily.api.clique_model import CliqueModel
+    from homophily.cliques.model import CliqueModel
 
 SECTIONS = {
     "nodes": "A network",
@@ -98,9 +90,10 @@ def command(
       homophily percolation --shares 0.6,0.4 --homophily 2=0.1,6=0.5 \\
           --degree 2=3,6=3 --keep 'x,0.1;0.1,x'
     """
-    from homophily.api.percolation import percolate, threshold_grid
     from homophily.cli.output import emit
-    from homophily.data.network import Network
+    from homophily.data.networks.network import Network
+    from homophily.percolation.percolate import percolate
+    from homophily.percolation.thresholds import threshold_grid
 
     path, moves = read_path(keep or "x", across), "x" in f"{keep or 'x'}{across or ''}".lower()
     epidemic = transmissibility is not None or remaining is not None or vaccinated is not None
@@ -145,7 +138,7 @@ def _threshold(model: CliqueModel, path: Any) -> pd.DataFrame:
     import numpy as np
     import pandas as pd
 
-    from homophily.api.percolation import percolation_threshold, status_of
+    from homophily.percolation.thresholds import percolation_threshold, status_of
 
     threshold = np.array([percolation_threshold(model, path)])
     return pd.DataFrame({"threshold": threshold, "status": status_of(threshold)})
@@ -154,7 +147,8 @@ def _threshold(model: CliqueModel, path: Any) -> pd.DataFrame:
 def _giant(model: CliqueModel, keep: Any) -> pd.DataFrame:
     import pandas as pd
 
-    from homophily.api.percolation import percolate, spectral_radius
+    from homophily.percolation.percolate import percolate
+    from homophily.percolation.thresholds import spectral_radius
 
     giant = percolate(model, keep).rename(columns=lambda name: name.replace("theory", "giant", 1))
     return pd.DataFrame({"spectral_radius": spectral_radius(model, keep), **giant})
@@ -165,7 +159,7 @@ def _epidemic(
 ) -> pd.DataFrame:
     import pandas as pd
 
-    from homophily.api import epidemics
+    from homophily.percolation import epidemics
 
     vaccine: dict[str, Any] = {
         "remaining": None if remaining is None else read_list(remaining, "--remaining"),
@@ -186,13 +180,13 @@ def _epidemic(
 
 
 def _write(out: Path, frame: pd.DataFrame, figure: str | None) -> None:
-    from homophily.data.output import write_csv, write_files
+    from homophily.io.output import write_csv, write_files
 
     writers: dict[str, Any] = {"percolation.csv": partial(write_csv, frame)}
     if figure is not None:
         from matplotlib.figure import Figure
 
-        from homophily.report import percolation_figures
+        from homophily.report.figures import percolation as percolation_figures
 
         canvas = Figure(figsize=(6, 4.4), layout="constrained")
         getattr(percolation_figures, figure)(frame, ax=canvas.add_subplot())

@@ -45,7 +45,7 @@ def command(
             raise InputError("A population file comes alone: it names its own tables, recipes and columns.")
         results = _reconstruct(files[0], seed, with_usage=out is not None)
     else:
-        from homophily.api.census import recode
+        from homophily.data.census.recode import recode
 
         results = {"population": recode(files, recipe=recipe, region=region, variables=group or (), count=count)}
     if out is None:
@@ -56,10 +56,10 @@ def command(
 
 
 def _reconstruct(path: str, seed: int | None, *, with_usage: bool) -> dict[str, pd.DataFrame]:
-    from homophily.data.description import describe
-    from homophily.data.recode import long_frame
+    from homophily.data.census.recode import long_frame
+    from homophily.io.description import describe
+    from homophily.population.build_population import reconstruct
     from homophily.population.description import PopulationDescription
-    from homophily.population.reconstruction import reconstruct
 
     description = describe(PopulationDescription, path)
     if description.usage and not with_usage:
@@ -68,7 +68,7 @@ def _reconstruct(path: str, seed: int | None, *, with_usage: bool) -> dict[str, 
     built = reconstruct(description)
     results = {"population": long_frame(built.population), "residuals": built.regions}
     if description.usage:
-        from homophily.population.usage import estimate_usage
+        from homophily.population.usage.platform_usage import estimate_usage
 
         usage = estimate_usage(description.usage, built.population, seed)
         results |= {"users": results["population"].assign(count=usage.users.counts.ravel()), "usage": usage.rates}
@@ -78,7 +78,7 @@ def _reconstruct(path: str, seed: int | None, *, with_usage: bool) -> dict[str, 
 def _write(results: dict[str, pd.DataFrame], out: Path, suffix: str) -> None:
     from functools import partial
 
-    from homophily.data.output import write_files, write_table
+    from homophily.io.output import write_files, write_table
 
     names = {name: name + (suffix if name in ("population", "users") else ".csv") for name in results}
     write_files(out, {names[name]: partial(write_table, frame) for name, frame in results.items()})

@@ -16,6 +16,6 @@ def command(
 
     Nothing is fitted again. The page is one file that works offline, and its path is printed.
     """
-    from homophily.api.report import write_report
+    from homophily.results import write_report
 
     print(write_report(folder, out))

@@ -63,7 +63,7 @@ def command(
     weights: Annotated[
         str | None, typer.Option(metavar="FILE", help="A kernel as rows of two ids and a weight.")
     ] = None,
-    max_unmatched: options.MaxUnmatchedOption = 0.02,
+    max_unmatched: options.MaxUnmatchedOption = None,
     space: shared.SpaceOption = None,
     null: shared.NullOption = None,
     distribution: shared.DistributionOption = None,
@@ -90,7 +90,7 @@ def command(
         arguments["sample_size"] = int(sample_size)
     show, frame = shared.compute(_opened(table), None if against is None else _opened(against), arguments)
     if out is not None:
-        from homophily.data.output import write_csv
+        from homophily.io.output import write_csv
 
         write_csv(frame, out / f"{show}.csv")
     emit(frame, format)

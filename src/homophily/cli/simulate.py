@@ -36,7 +36,7 @@ def command(
     \b
       homophily simulate --regions 100 --group race=4 --seed 0 --out society
     """
-    from homophily.api.simulate import simulate
+    from homophily.simulation.simulate import simulate
 
     society = simulate(
         int(regions) if regions.isdecimal() else regions,

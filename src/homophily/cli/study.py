@@ -27,8 +27,8 @@ def command(
     Fits each analysis unit, pools them, and measures the whole. Run it again to resume. If some units fail, everything
     is still written, and the exit status is 3.
     """
-    from homophily.api.study import run_study
-    from homophily.data.wording import listing
+    from homophily.study.runner import run_study
+    from homophily.support.wording import listing
 
     out = out or Path(f"{file.stem}-results")
     study = run_study(file, out=out, scheduler=scheduler, workers=workers, rng=seed)

@@ -1,172 +1,176 @@
-"""The maximum-entropy distribution of compositions for one attribute: equations (8) and (16) of the clique paper.
+"""The maximum-entropy family of clique compositions: from shares and homophily, or fitted to data."""
 
-F(i) is proportional to base(i) exp(sum_k theta_k i_k + coupling h(i)). As h(i) is linear in sum_k C(i_k, 2), the
-weight is a product over groups. So a composition can be drawn one group after another, given the seats still free,
-and every moment is a sum along that chain: a long list of compositions is never needed.
-"""
-
-from dataclasses import dataclass
-from math import comb
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
-from scipy.special import gammaln
+import pandas as pd
 
-from homophily.cliques.dual import Moments, listed_moments, match_moments
-from homophily.cliques.index import coleman, fewest_pairs, pairs_among
-from homophily.cliques.lattice import compositions_of
-from homophily.support.arrays import Floats, Ints
-from homophily.support.errors import InputError
-
-BASES = ("uniform", "multinomial")
-MOST_CELLS = 200_000_000
-"""The largest (groups x size)^2."""
-LARGEST_SIZE = 1000
-_SHORT_LIST = 1000
-"""Up to this many compositions, a sum over their list is quicker than one along the chain."""
-_IMPOSSIBLE = -1e30
-_EDGE = 1e-12
+from homophily.cliques.compositions import count_compositions, joined_labels, partition
+from homophily.cliques.index import coleman, same_share
+from homophily.cliques.laws.lattice import compositions_of
+from homophily.cliques.laws.one_attribute import BASES, Law, require_feasible
+from homophily.cliques.laws.several_attributes import ListedLaw, fit_terms
+from homophily.cliques.reading import Merge, read_people, read_shares, read_variables
+from homophily.measures.core.pooling import pool
+from homophily.support.arrays import Floats, Ints, Seed
+from homophily.support.errors import InputError, UndefinedError
+from homophily.support.limits import MOST_CLIQUES, MOST_LISTED_CELLS
+from homophily.support.options import choice, number, numbers, random_generator, whole
+from homophily.support.wording import listing
 
 
-@dataclass(frozen=True)
-class Law:
-    """A distribution over the compositions of one size.
+@dataclass(frozen=True, eq=False)
+class MaxEntropy:
+    """A distribution over the compositions of cliques of one size, as `max_entropy` returns it.
 
     Attributes:
-        steps: [group, r, i] The chance that a group takes i of the r seats that the earlier groups left.
-        theta: [group] The groups' parameters, relative to the last group that has members.
-        couplings: [1] The parameter of the share of same-group pairs. It is infinite at the ends of the range.
+        size: The number of members.
+        theta: Each group's parameter, relative to the last group's.
+        coupling: The parameter of each homophily: theta_h of equation (8). It is infinite at the ends of the range.
     """
 
-    steps: Floats
-    theta: Floats
-    couplings: Floats
+    size: int
+    theta: pd.Series
+    coupling: pd.Series
+    _law: Law | ListedLaw = field(repr=False)
 
-    def log_probability(self, compositions: Ints) -> Floats:
-        """[k] log F of compositions [k, group]."""
-        free = np.cumsum(compositions[:, ::-1], axis=1)[:, ::-1]
-        with np.errstate(divide="ignore"):
-            return np.log(self.steps[np.arange(len(self.steps)), free, compositions]).sum(axis=1)
+    def _frame(self, compositions: Ints) -> pd.DataFrame:
+        return pd.DataFrame(compositions, columns=[f"n_{label}" for label in joined_labels(self.theta.index)])
 
-    def marginals(self) -> Floats:
-        """[group, i] The chance that a clique has i members of a group."""
-        return _visits(self.steps).sum(axis=1)
+    def table(self) -> pd.DataFrame:
+        """Every composition, as a column `n_LABEL` for each group, with its `probability`."""
+        compositions = compositions_of(self.size, len(self.theta))
+        return self._frame(compositions).assign(probability=np.exp(self._law.log_probability(compositions)))
 
-    def draw(self, count: int, rng: np.random.Generator) -> Ints:
-        """[count, group] Random compositions."""
-        seats = self.steps.shape[1]
-        free, drawn = np.full(count, seats - 1), np.empty((count, len(self.steps)), np.int16)
-        for group, step in enumerate(self.steps):
-            ladder = (np.minimum(step.cumsum(axis=1), 1) + np.arange(seats)[:, None]).ravel()
-            taken = np.searchsorted(ladder, free + rng.random(count), side="right") - free * seats
-            drawn[:, group] = np.minimum(taken, free)
-            free -= drawn[:, group]
-        return drawn
+    def probability(self, compositions: Any) -> Floats:
+        """The probability of one composition [group], or of several [..., group]."""
+        counts = numbers(compositions, "A composition")
+        if (
+            counts.shape[-1:] != self.theta.shape
+            or (counts % 1).any()
+            or counts.min() < 0
+            or (counts.sum(axis=-1) != self.size).any()
+        ):
+            raise InputError(f"A composition is {len(self.theta)} whole numbers that add up to {self.size}.")
+        logs = self._law.log_probability(counts.reshape(-1, len(self.theta)).astype(int))
+        return np.exp(logs).reshape(counts.shape[:-1])[()]
+
+    def marginals(self) -> pd.DataFrame:
+        """The `probability` that a clique has so many `members` of each `group`. It needs no list of compositions."""
+        rows = pd.MultiIndex.from_product([joined_labels(self.theta.index), range(self.size + 1)])
+        chances = pd.Series(self._law.marginals().ravel(), rows.set_names(["group", "members"]), name="probability")
+        return chances.reset_index()
+
+    def sample(self, cliques: int, *, rng: Seed = None) -> pd.DataFrame:
+        """Random compositions, one per row."""
+        count = whole(cliques, "The number of cliques", 0, 10 * MOST_LISTED_CELLS // len(self.theta))
+        return self._frame(self._law.draw(count, random_generator(rng)).astype(np.int64))
 
 
-def fit_law(size: int, shares: Floats, same: float, base: str) -> Law:
-    """The law whose cliques have these mean group `shares`, and this mean share of same-group pairs.
+def max_entropy(size: int, *, shares: Any, homophily: float | Mapping[Any, float], base: str = "uniform") -> MaxEntropy:
+    """The least committal distribution of clique compositions with given group shares and homophily.
 
-    With the shares and pairs of observed cliques, it is also the maximum-likelihood fit.
+    F(i) = base(i) exp(sum_k theta_k i_k + coupling h(i)) / Z, for i_k members of group k (Rizi et al., equations 8 and
+    16, and section V.5).
+
+    Args:
+        size: The number of members of a clique.
+        shares: Each group's share, as a list, dict or series. For several attributes, a series with one index level
+            for each, such as `nodes.value_counts(["sex", "year"], normalize=True)`.
+        homophily: h_c. For several attributes, a dict by attribute; a key that is a tuple of attributes sets the
+            homophily of pairs alike in all of them, which is their interaction.
+        base: `"uniform"` weighs all compositions alike, as the paper does. `"multinomial"` weighs each by its number
+            of arrangements, so that a homophily of 0 is exactly random mixing.
+
+    Raises:
+        InputError: No distribution has this homophily. The message gives the feasible range.
+
+    Examples:
+        >>> max_entropy(2, shares=[0.5, 0.5], homophily=0.5).table().probability.round(3).tolist()
+        [0.375, 0.25, 0.375]
     """
-    if size > LARGEST_SIZE or (len(shares) * size) ** 2 > MOST_CELLS:
-        raise InputError(
-            f"Cliques of {size:,} from {len(shares):,} groups are too large to fit: the limits are a size of "
-            f"{LARGEST_SIZE:,}, and {int(MOST_CELLS**0.5):,} for size x groups."
+    base = choice(base, "base", BASES)
+    size = whole(size, "The clique size", 2)
+    values, groups = read_shares(shares)
+    terms, same = {}, []
+    for name, value in (homophily if isinstance(homophily, Mapping) else {"homophily": homophily}).items():
+        terms[name] = _term(groups, name) if isinstance(homophily, Mapping) else np.arange(len(groups))
+        own = pool(values, terms[name])
+        if np.count_nonzero(own) < 2:
+            raise UndefinedError("Homophily needs two groups with a share above 0.")
+        same.append(same_share(number(value, "The homophily"), own))
+        require_feasible(
+            size, own, same[-1], f"For {name!r}, a homophily" if isinstance(homophily, Mapping) else "A homophily"
         )
-    lowest = require_feasible(size, shares, same)
-    taken = np.arange(size + 1)
-    allowed = (taken == 0) | (shares > 0)[:, None]
-    edge = np.inf if same > 1 - _EDGE else -np.inf if same < lowest + _EDGE else 0.0
-    if edge > 0:
-        allowed &= taken % size == 0
-    elif edge < 0:
-        allowed &= np.abs(taken - size * shares[:, None]) < 1 - _EDGE
-    log_base = np.where(allowed, -gammaln(taken + 1) * (base == "multinomial" and not edge > 0), _IMPOSSIBLE)
-    # The second statistic is the share of pairs across groups, which stays small where the first is large.
-    statistics = np.column_stack([taken / size, -taken * (size - taken) / (2 * pairs_among(size))])
-
-    def chain(parameters: Floats) -> tuple[float, Floats]:
-        return _chain(log_base + np.outer(parameters[:-1], statistics[:, 0]) + parameters[-1] * statistics[:, 1])
-
-    def by_chain(parameters: Floats) -> tuple[float, Floats, Floats]:
-        log_z, steps = chain(parameters)
-        return log_z, *_moments(steps, statistics)
-
-    listable = comb(size + len(shares) - 1, size) <= _SHORT_LIST
-    moments = _by_list(log_base, statistics) if listable else by_chain
-    start = np.log(np.where(shares > 0, shares, 1)) * (size if base == "multinomial" and not edge else 1)
-    parameters = match_moments(moments, np.append(shares, same - 1), np.append(start, 0))
-    return Law(chain(parameters)[1], relative_theta(parameters[:-1] / size, shares), parameters[-1:] + edge)
+    if not terms:
+        raise InputError("`homophily` is empty. Give one for some attribute.")
+    law = fit_terms(size, values, list(terms.values()), np.array(same), base)
+    couplings = _couplings(law, values, list(terms.values()))
+    return MaxEntropy(
+        size, pd.Series(law.theta, groups), pd.Series(couplings, pd.Index(terms, tupleize_cols=False)), law
+    )
 
 
-def require_feasible(size: int, shares: Floats, same: float, name: str = "A homophily") -> float:
-    """Refuse a share of same-group pairs that no distribution has. Returns the lowest that one has."""
-    lowest = float(fewest_pairs(size * shares) / pairs_among(size))
-    if not lowest - _EDGE <= same <= 1 + _EDGE:
+def _term(groups: pd.Index, name: Any) -> Ints:
+    attributes = name if isinstance(name, tuple) else (name,)
+    if not attributes or not set(attributes) <= set(groups.names):
         raise InputError(
-            f"{name} of {coleman(same, shares):.6g} is infeasible for cliques of {size} with these shares: "
-            f"it must lie between {coleman(lowest, shares):.6g} and 1."
+            f"`homophily` names {listing(attributes)}, but the index levels of `shares` are {listing(groups.names)}."
         )
-    return lowest
+    return partition(groups if isinstance(groups, pd.MultiIndex) else pd.MultiIndex.from_arrays([groups]), attributes)
 
 
-def relative_theta(theta: Floats, shares: Floats) -> Floats:
-    """Only differences between the groups' parameters matter; a group without members has minus infinity."""
-    return np.where(shares > 0, theta - theta[shares > 0][-1], -np.inf)
+def _couplings(law: Law | ListedLaw, shares: Floats, terms: list[Ints]) -> Floats:
+    """The parameters of h, from those of the share of pairs that are alike."""
+    spread = np.array([1 - np.square(pool(shares, term)).sum() for term in terms])
+    return law.couplings * np.where(spread > 0, spread, np.nan)
 
 
-def _by_list(log_base: Floats, statistics: Floats) -> Moments:
-    """The moments that `_moments` gives, from each group's log base [group, i] and the `statistics` [i, 2]."""
-    groups, seats = log_base.shape
-    listed = compositions_of(seats - 1, groups)
-    of_cliques = np.column_stack([statistics[listed, 0], statistics[listed, 1].sum(axis=1)])
-    return listed_moments(of_cliques, log_base[np.arange(groups), listed].sum(axis=1))
+def fit_max_entropy(
+    network: Any,
+    *,
+    group: str | Sequence[str],
+    sizes: Sequence[int] | None = None,
+    base: str = "uniform",
+    interactions: bool = False,
+    nodes: Any = None,
+    layout: str = "ties",
+    step: float | None = None,
+    missing: Sequence[Any] | None = None,
+    merge: Merge = None,
+    max_cliques: float = MOST_CLIQUES,
+) -> pd.DataFrame:
+    """Fit the maximum-entropy family to the cliques of each size by maximum likelihood (Rizi et al., section V.1).
 
+    Args:
+        network: As for `clique_homophily`, and so are `nodes`, `layout`, `step`, `missing`, `merge` and `max_cliques`.
+        group: A column of the nodes. Several are fitted jointly, each with its own homophily.
+        sizes: The clique sizes to fit; by default all.
+        base: See `max_entropy`.
+        interactions: With several columns, also fit the homophily of pairs alike in each two of them.
 
-def _seats_left(seats: int) -> Ints:
-    """[r, i] r - i. Negative entries belong to impossible steps."""
-    return np.subtract.outer(np.arange(seats), np.arange(seats))
-
-
-def _chain(log_weights: Floats) -> tuple[float, Floats]:
-    """log Z and `Law.steps`, from each group's log weight of i members [group, i]: a product of polynomials."""
-    groups, seats = log_weights.shape
-    left, steps = _seats_left(seats), np.empty((groups, seats, seats))
-    log_rest = np.append(0, np.full(seats - 1, _IMPOSSIBLE))
-    for group in reversed(range(groups)):
-        terms = np.where(left >= 0, log_weights[group] + log_rest[left], -np.inf)
-        peak = terms.max(axis=1)
-        weights = np.exp(terms - peak[:, None])
-        totals = weights.sum(axis=1)
-        steps[group], log_rest = weights / totals[:, None], peak + np.log(totals)
-    return float(log_rest[-1]), steps
-
-
-def _visits(steps: Floats) -> Floats:
-    """[group, r, i] The chance that a group finds r seats and takes i."""
-    seats = steps.shape[1]
-    left, visits = np.maximum(_seats_left(seats), 0).ravel(), np.empty_like(steps)
-    free = (np.arange(seats) == seats - 1).astype(float)
-    for group, step in enumerate(steps):
-        visits[group] = free[:, None] * step
-        free = np.bincount(left, visits[group].ravel(), seats)
-    return visits
-
-
-def _moments(steps: Floats, statistics: Floats) -> tuple[Floats, Floats]:
-    """The mean and covariance of (each group's share, the pair statistic).
-
-    The covariance is the sum of what each step reveals about the outcome, so nothing cancels.
+    Returns:
+        A row per size: `size`, `cliques`; `homophily` on that size's own shares and its `coupling` (with several
+        columns, `homophily_NAME` and `coupling_NAME`); the measures of fit `distance` (total variation), `divergence`
+        (Kullback-Leibler, nats per clique) and `explained` (the part of the divergence from random mixing that the fit
+        removes); and each group's `share_LABEL` and `theta_LABEL`.
     """
-    groups, seats, _ = steps.shape
-    free, taken = np.tril_indices(seats)
-    starts, visits = np.flatnonzero(taken == 0), _visits(steps)
-    expected, covariance = np.zeros((seats, groups + 1)), np.zeros((groups + 1, groups + 1))
-    for group in reversed(range(groups)):
-        outcomes = expected[free - taken, group:]
-        outcomes[:, 0] += statistics[taken, 0]
-        outcomes[:, -1] += statistics[taken, 1]
-        expected[:, group:] = np.add.reduceat(steps[group, free, taken, None] * outcomes, starts)
-        outcomes -= expected[free, group:]
-        covariance[group:, group:] += (outcomes.T * visits[group, free, taken]) @ outcomes
-    return expected[-1], covariance
+    base = choice(base, "base", BASES)
+    people = read_people(network, nodes, layout, missing)
+    observed = count_compositions(people, read_variables(people, group, merge), sizes, step, max_cliques)
+    terms, rows = observed.terms(interactions), []
+    suffixes = ["_" + " & ".join(names) for names in terms] if len(terms) > 1 else [""]
+    for size, (_, cliques) in observed.layers.items():
+        fit = observed.fit(size, base, interactions)
+        row: dict[str, Any] = {"size": size, "cliques": cliques.sum()}
+        couplings = _couplings(fit.law, fit.shares, list(terms.values()))
+        for suffix, term, same, coupling in zip(suffixes, terms.values(), fit.same, couplings, strict=True):
+            row |= {f"homophily{suffix}": float(coleman(same, pool(fit.shares, term))), f"coupling{suffix}": coupling}
+        explained = 1 - fit.divergence / fit.random_divergence if fit.random_divergence > 1e-12 else np.nan
+        row |= {"distance": fit.distance, "divergence": fit.divergence, "explained": explained}
+        for prefix, values in (("share", fit.shares), ("theta", fit.law.theta)):
+            row |= {f"{prefix}_{label}": value for label, value in zip(observed.labels, values, strict=True)}
+        rows.append(row)
+    return pd.DataFrame(rows)

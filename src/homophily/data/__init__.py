@@ -1,1 +1,1 @@
-"""Files and frames in, validated types out."""
+"""Validated people, places, networks and SCI, read from tables."""

@@ -1,9 +1,15 @@
-"""Distances on the WGS 84 ellipsoid."""
+"""Distances on the WGS 84 ellipsoid, and regions as discs on it."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from homophily.support.arrays import Floats
+
+MEAN_CHORD = 128 / (45 * np.pi)
+"""The mean distance between two random points of a disc of radius 1."""
+
+
+SMALLEST_RADIUS_KM = 0.05
 
 EQUATORIAL_RADIUS_KM = 6378.137
 _ECCENTRICITY_SQUARED = 6.69437999014e-3
@@ -29,3 +35,12 @@ def cartesian_km(lat: ArrayLike, lon: ArrayLike) -> Floats:
     normal = EQUATORIAL_RADIUS_KM / np.sqrt(1 - _ECCENTRICITY_SQUARED * np.sin(phi) ** 2)
     ring = normal * np.cos(phi)
     return np.stack([ring * np.cos(lam), ring * np.sin(lam), normal * (1 - _ECCENTRICITY_SQUARED) * np.sin(phi)], -1)
+
+
+def disc_radii(points: Floats, area_km2: Floats) -> Floats:
+    """The radius of each place's equal-area disc, capped so that its mean chord is 80% of the way to the next place."""
+    from scipy.spatial import KDTree
+
+    nearest = KDTree(points).query(points, k=[2])[0][:, 0]
+    radius = np.where(np.isnan(area_km2), 0.6 * nearest, np.sqrt(area_km2 / np.pi))
+    return np.maximum(np.minimum(radius, 0.8 * nearest / MEAN_CHORD), SMALLEST_RADIUS_KM)

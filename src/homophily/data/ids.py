@@ -1,6 +1,6 @@
 """Matching the ids of one table to those of another, after spreadsheets have had their way with them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,12 +8,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from homophily.data.census_exports import PREFIX
-from homophily.data.labels import as_labels, as_text, tidy
-from homophily.data.table import Table
-from homophily.data.wording import counted, listing
+from homophily.io.census_exports import PREFIX
+from homophily.io.labels import as_labels, as_text, spell, tidy
+from homophily.io.table import Table
 from homophily.support.arrays import Ints, Labels
 from homophily.support.errors import InputError
+from homophily.support.wording import counted, listing
 
 _ROUNDED = r"^\d([.,]\d+)?[eE]\+\d+$"
 
@@ -32,36 +32,60 @@ def id_keys(ids: Labels | Sequence[Any]) -> Labels:
     return as_labels(text_keys(as_text(np.asarray(ids, dtype=object))))
 
 
-def match_ids(wanted: Labels | Sequence[Any], available: Labels | Sequence[Any], *, names: tuple[str, str]) -> Ints:
-    """The position of each wanted id among the available ones, or -1.
+def find_labels(
+    wanted: Iterable[Any], available: Iterable[Any], *, names: tuple[str, str] = ("one input", "another")
+) -> Ints:
+    """The position of each wanted label among the available ones, or -1.
 
     Equal spellings match first. The rest match if they differ only in leading zeros, a decimal `.0`, padding or case,
-    and only one id could be meant.
+    and only one label could be meant.
 
     Args:
-        wanted: Ids, which may repeat.
-        available: Distinct ids.
+        wanted: Labels or ids, which may repeat.
+        available: Distinct ones.
         names: The sources of the two, for messages.
     """
-    codes, asked = pd.factorize(np.asarray(wanted, dtype=object), use_na_sentinel=False)
-    offered = pd.Index(np.asarray(available, dtype=object), dtype=object)
+    asked, offered = _spelled(wanted), _spelled(available)
     if not offered.is_unique:
         raise InputError(f"{names[1]} lists the id {listing(offered[offered.duplicated()].unique())} more than once.")
-    found = offered.get_indexer(pd.Index(asked, dtype=object))
+    found = offered.get_indexer(asked)
     left = np.flatnonzero(found < 0)
     if len(left) and len(offered):
-        keys, offered_keys = id_keys(asked[left]), pd.Index(id_keys(offered.to_numpy()), dtype=object)
+        keys, offered_keys = (pd.Index(id_keys(labels), dtype=object) for labels in (asked[left], offered))
         repeated = offered_keys.duplicated()
-        unclear = pd.Index(keys, dtype=object).isin(offered_keys[repeated])
-        if unclear.any():
+        if (unclear := keys.isin(offered_keys[repeated])).any():
             at = unclear.argmax()
             raise InputError(
                 f"The id {asked[left[at]]!r} of {names[0]} could be any of "
                 f"{listing(offered[offered_keys == keys[at]])} in {names[1]}. Write the ids alike in both."
             )
         found[left] = np.append(np.flatnonzero(~repeated), -1)[offered_keys[~repeated].get_indexer(keys)]
-        _refuse_shared(found, asked, offered, names)
+    return found
+
+
+def _spelled(labels: Iterable[Any]) -> pd.Index:
+    index = pd.Index(labels if isinstance(labels, np.ndarray) else list(labels), dtype=object, tupleize_cols=False)
+    return index if index.inferred_type == "string" else pd.Index(map(spell, index), dtype=object)
+
+
+def match_ids(wanted: Labels | Sequence[Any], available: Labels | Sequence[Any], *, names: tuple[str, str]) -> Ints:
+    """`find_labels` for ids, of which no two different ones may match the same."""
+    codes, asked = pd.factorize(np.asarray(wanted, dtype=object), use_na_sentinel=False)
+    found = find_labels(asked, available, names=names)
+    if len(shared := np.flatnonzero(np.bincount(found + 1)[1:] > 1)):
+        raise InputError(
+            f"The ids {listing(asked[found == shared[0]])} of {names[0]} could both be "
+            f"{list(available)[shared[0]]!r} in {names[1]}. Write the ids alike in both."
+        )
     return found[codes]
+
+
+def find_groups(wanted: Collection[Any], groups: Collection[Any], name: str) -> Ints:
+    """`find_labels` for the labels in the option `name`, all of which must be among the groups."""
+    found = find_labels(wanted, groups, names=(name, "the groups"))
+    if unknown := [spell(label) for label, place in zip(wanted, found, strict=True) if place < 0]:
+        raise InputError(f"{name} has {listing(unknown)}, but the groups are {listing(groups, 20)}.")
+    return found
 
 
 def labels_by_id(
@@ -73,15 +97,6 @@ def labels_by_id(
         raise InputError(f"{table.name} lacks {counted(len(absent), 'region')} of {source}: {listing(absent)}.")
     coded = {name: table.take(rows).codes(name) for name in columns}
     return {name: labels[codes] for name, (codes, labels) in coded.items()}
-
-
-def _refuse_shared(found: Ints, asked: Labels, offered: pd.Index, names: tuple[str, str]) -> None:
-    shared = np.flatnonzero(np.bincount(found + 1)[1:] > 1)
-    if len(shared):
-        raise InputError(
-            f"The ids {listing(asked[found == shared[0]])} of {names[0]} could both be "
-            f"{offered[shared[0]]!r} in {names[1]}. Write the ids alike in both."
-        )
 
 
 def encoded_ids(

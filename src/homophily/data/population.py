@@ -6,23 +6,20 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
-from homophily.data import slips, totals
-from homophily.data.coding import rank_codes, rows_by_code, sum_by
+from homophily.data import role_checks, totals
 from homophily.data.ids import encoded_ids, refuse_mixed_zeros
-from homophily.data.labels import as_labels
-from homophily.data.table import Source, Table, read_table
-from homophily.data.wording import counted, listing
+from homophily.io.labels import as_labels
+from homophily.io.table import Table, TableInput, read_table
 from homophily.support.arrays import Bools, Floats, Ints, Labels
+from homophily.support.codes import rank_codes, rows_by_code, sum_by
 from homophily.support.errors import InputError
 from homophily.support.feedback import note
+from homophily.support.limits import MOST_TABLE_CELLS, MOST_TABLE_GROUPS
+from homophily.support.options import as_names
+from homophily.support.wording import counted, listing
 
-MOST_GROUPS = 10_000
-"""The most combinations of the group variables' labels."""
-MOST_CELLS = 500_000_000
-"""The most regions times groups: 4 GB of counts."""
 WIDE_VARIABLE = "group"
 """The name of the one variable of a wide table."""
 
@@ -83,13 +80,8 @@ class Population:
         return [whole.sum(axis=tuple(set(range(whole.ndim)) - {axis})) > 0 for axis in range(whole.ndim)]
 
 
-def as_names(names: str | Sequence[str] | None) -> list[str]:
-    """None, one name or several as a list."""
-    return [] if names is None else list(names) if pd.api.types.is_list_like(names) else [names]  # type: ignore[list-item]
-
-
 def read_population(
-    source: Source,
+    source: TableInput,
     *,
     region: str | None = None,
     group: str | Sequence[str] | None = None,
@@ -118,7 +110,7 @@ def read_population(
 
 
 def read_populations(
-    source: Source,
+    source: TableInput,
     *,
     by: str | Sequence[str] | None,
     region: str | None = None,
@@ -144,14 +136,14 @@ def read_populations(
     places = rank_codes(parts * len(region_labels) + regions)[0] if roles.by else regions
     for column, (_, labels) in zip(roles.groups, coded, strict=True):
         others = [name for name in (*roles.groups, *roles.others) if name != column]
-        slips.refuse_counts_as_groups(table, column, labels, places, others, weighted=values is not None)
+        role_checks.refuse_counts_as_groups(table, column, labels, places, others, weighted=values is not None)
     _check_size(table, len(region_labels), shape)
     cells = coded[0][0] if coded else np.zeros_like(regions)
     for codes, labels in coded[1:]:
         cells = cells * len(labels) + codes
     _check_other_columns(table, roles, places, cells, values)
     if values is not None and not allow_shares:
-        slips.refuse_shares(table.name, roles.values, values, places, cells, parts)
+        role_checks.refuse_shares(table.name, roles.values, values, places, cells, parts)
     constant = {name: table.codes(name) for name in as_names(attributes)}
     variables = tuple(map(str, as_names(group))) or (WIDE_VARIABLE,)
     populations = {}
@@ -247,14 +239,15 @@ def _labelled_rows(
 
 def _check_size(table: Table, regions: int, shape: tuple[int, ...]) -> None:
     groups = math.prod(shape)
-    if groups > MOST_GROUPS:
+    if groups > MOST_TABLE_GROUPS:
         raise InputError(
-            f"{table.name} has {groups:,} groups, and the limit is {MOST_GROUPS:,}. Is a group column an id or a "
+            f"{table.name} has {groups:,} groups, and the limit is {MOST_TABLE_GROUPS:,}. Is a group column an id or a "
             "measurement?"
         )
-    if regions * groups > MOST_CELLS:
+    if regions * groups > MOST_TABLE_CELLS:
         raise InputError(
-            f"{table.name} has {regions:,} regions and {groups:,} groups; their product is limited to {MOST_CELLS:,}."
+            f"{table.name} has {regions:,} regions and {groups:,} groups; their product is limited to "
+            f"{MOST_TABLE_CELLS:,}."
         )
 
 
@@ -274,7 +267,7 @@ def _check_other_columns(table: Table, roles: _Roles, regions: Ints, cells: Ints
         return
     cells = regions * (cells.max() + 1) + cells
     if values is None:
-        slips.refuse_unnamed_counts(table, roles.others, cells, regions)
+        role_checks.refuse_unnamed_counts(table, roles.others, cells, regions)
         return
     cells, present = rank_codes(cells)
     if len(present) < len(cells):

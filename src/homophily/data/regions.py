@@ -7,12 +7,12 @@ import numpy as np
 
 from homophily.data.geodesy import cartesian_km
 from homophily.data.ids import unique_ids
-from homophily.data.table import Source, Table, read_table
 from homophily.data.totals import without_total_row
-from homophily.data.wording import counted, listing
+from homophily.io.table import Table, TableInput, read_table
 from homophily.support.arrays import Bools, Floats, Ints, Labels
 from homophily.support.errors import InputError
 from homophily.support.feedback import note
+from homophily.support.wording import counted, listing
 
 _LATITUDE = ("lat", "latitude", "intptlat", "intptlat20", "intptlat10")
 _LONGITUDE = ("lon", "longitude", "lng", "long", "intptlong", "intptlon", "intptlon20", "intptlon10")
@@ -46,7 +46,7 @@ class Regions:
         return Regions(self.ids[rows], self.lat[rows], self.lon[rows], area, self.table.take(rows), self.source)
 
 
-def read_regions(source: Source, *, region: str | None = None) -> Regions:
+def read_regions(source: TableInput, *, region: str | None = None) -> Regions:
     """Read regions' ids, centres and areas.
 
     Args:

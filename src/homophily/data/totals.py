@@ -8,14 +8,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from homophily.data.coding import sum_by, varies_within
-from homophily.data.labels import as_labels, spell
-from homophily.data.layout import column_key
-from homophily.data.table import Table
-from homophily.data.wording import counted, listing
+from homophily.io.labels import as_labels, spell
+from homophily.io.layout import column_key
+from homophily.io.table import Table
 from homophily.support.arrays import Bools, Floats, Ints, Labels
+from homophily.support.codes import sum_by, varies_within
 from homophily.support.errors import InputError
 from homophily.support.feedback import note
+from homophily.support.wording import counted, listing
 
 _SURELY_TOTAL = re.compile(
     r"(?i)((grand[ _]|sub-?)?totals?|tot(al)?[ _]?pop(ulation)?|both[ _]sexes"

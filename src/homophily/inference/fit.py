@@ -1,55 +1,252 @@
-"""A finished inference as a source of sigmas: one model, or several stacked."""
+"""`Fit`, the result of `infer`, and `load`."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
-from homophily.data.inputs import Unmatched
-from homophily.data.wording import counted
-from homophily.inference.observed import Observed
-from homophily.inference.result import Result
-from homophily.inference.ties import INFERRED, Ties, sum_out
-from homophily.measures.counterfactuals import evenly_spread, from_ends, people_shares, residential
-from homophily.measures.sigma import Estimate, Kind, Sigma
-from homophily.support.arrays import Floats, Labels
+from homophily.data.ids import match_ids
+from homophily.data.sci.alignment import Unmatched
+from homophily.inference.analysis import checks
+from homophily.inference.analysis.decay_curves import decay_curves
+from homophily.inference.analysis.model_fit import ModelFit
+from homophily.inference.analysis.stack import Stack
+from homophily.inference.analysis.tie_ends import INFERRED
+from homophily.inference.inputs import why_unfittable
+from homophily.inference.space.observed import Observed
+from homophily.inference.space.opportunities import SHARP
+from homophily.io.output import PathLike, atomic_file
+from homophily.measures.core.counterfactuals import from_ends, people_shares
+from homophily.measures.core.resampling import TAILS
+from homophily.measures.core.sigma import Kind, Sigma
+from homophily.measures.segregation import segregation
+from homophily.measures.sources.estimate import Estimate
+from homophily.report.caveats.model import not_identified
+from homophily.support.arrays import Bools, Floats, Labels, Seed
 from homophily.support.errors import InputError, UndefinedError
+from homophily.support.feedback import progress
+from homophily.support.limits import MOST_REPLICATES
+from homophily.support.options import Names, as_names, choice, flag, number, random_generator, whole
+from homophily.support.wording import counted
 
 if TYPE_CHECKING:
-    from homophily.inference.measuring import Splitter
+    from homophily.inference.analysis.profiles import Profile
 
-FEWEST_REGIONS = 10
-FEWEST_PAIRS = 40
-
-
-def why_unfittable(observed: Observed) -> str | None:
-    """Why no model can be fitted to a unit, if none can."""
-    regions, pairs = len(observed.regions), len(observed.sci)
-    if regions < FEWEST_REGIONS or pairs < FEWEST_PAIRS:
-        return (
-            f"{counted(regions, 'region')} with {counted(pairs, 'pair')} cannot separate preference from geography, "
-            f"which takes at least {FEWEST_REGIONS} regions and {FEWEST_PAIRS} pairs"
-        )
-    if not (observed.first == observed.second).any():
-        return "the SCI has no row of a region with itself, where a large share of all ties are"
-    if np.ptp(observed.sci) == 0:
-        return "every pair has the same SCI, which says nothing of geography or preference"
-    return None
+FIT_FILE = "fit.nc"
 
 
 @dataclass(eq=False, repr=False)
-class Inference(Estimate):
-    """A unit and its fitted models, of which there are none if it cannot be fitted."""
+class Fit(Estimate):
+    """Inferred ties, with the inputs that they came from.
 
-    observed: Observed
-    results: tuple[Result, ...]
-    weights: Floats
-    """The stacking weight of each result."""
+    `segregation`, `mixing`, `decompose` and `local_segregation` take it as their source. Of a stacked fit, the methods
+    below describe the model with the largest weight.
+    """
+
+    stack: Stack
     unmatched: Unmatched = field(default_factory=Unmatched)
     sources: dict[str, str] = field(default_factory=dict)
-    """What the inputs and the seed were, for the record."""
-    _joint_ties: dict[tuple[int, tuple[str, ...]], Ties] = field(default_factory=dict, init=False)
+
+    def __repr__(self) -> str:
+        model = f"{self.best.options.model} model" if self.stack.results else "no model"
+        return f"<Fit of {', '.join(self.variables)} on {counted(len(self.regions), 'region')}, {model}>"
+
+    def save(self, path: PathLike) -> None:
+        """Write the fit atomically as NetCDF, for `load`. Given a folder, write `fit.nc` in it."""
+        from homophily.inference.storage import write
+
+        with atomic_file(_file(path)) as temporary:
+            write(temporary, self.stack, self.unmatched, self.sources)
+
+    def distances(self) -> pd.DataFrame:
+        """The social distance between each two groups (Fig. 5a-b), with intervals.
+
+        Returns:
+            variable, ego, alter, distance, low, high, note. A distance of d makes someone count as being e^d times as
+            far away.
+        """
+        frames = []
+        for name in self.variables:
+            labels, reason = self.groups(name), self.why_unidentified([name], "social")
+            ego, alter = np.indices((len(labels),) * 2).reshape(2, -1)
+            values = np.full((2, len(ego)), np.nan) if reason else self.best.distances[name][:, ego, alter]
+            low, high = np.quantile(values[1:], TAILS, axis=0)
+            numbers = {"distance": values[0], "low": np.minimum(low, values[0]), "high": np.maximum(high, values[0])}
+            frames.append(
+                pd.DataFrame(
+                    {"variable": name, "ego": labels[ego], "alter": labels[alter], **numbers, "note": reason or ""}
+                )
+            )
+        return pd.concat(frames, ignore_index=True)
+
+    def parameters(self) -> pd.DataFrame:
+        """The global and social parameters.
+
+        Returns:
+            parameter, estimate, mean, deviation, low, high, model_deviation, prior_deviation. `model_deviation` does
+            not allow for dependence among pairs.
+        """
+        result = self.best
+        low, high = np.quantile(result.draws.values, TAILS, axis=0)
+        frame = pd.DataFrame(
+            {
+                "parameter": result.draws.names,
+                "estimate": result.draws.estimate,
+                "mean": result.posterior.mean,
+                "deviation": np.sqrt(np.diag(result.posterior.covariance)),
+                "low": low,
+                "high": high,
+                "model_deviation": result.model_sds,
+                "prior_deviation": np.sqrt(np.diag(result.prior.covariance)),
+            }
+        )
+        idle = {"stretch": not result.options.distance_interaction, "log_offset": result.options.model == "distance"}
+        return frame[[not idle.get(name) for name in result.draws.names]].reset_index(drop=True)
+
+    def pairs(self) -> pd.DataFrame:
+        """The fitted region pairs.
+
+        Returns:
+            region, other_region, km, observed and fitted friendships, and whether the SCI is censored at its floor.
+        """
+        fitted = self.best.pairs
+        return pd.DataFrame(
+            {
+                "region": self.regions[fitted.first],
+                "other_region": self.regions[fitted.second],
+                "km": fitted.km,
+                "observed": fitted.counts.ties,
+                "fitted": np.exp(fitted.log_mean),
+                "censored": fitted.counts.censored,
+            }
+        )
+
+    def diagnostics(self) -> pd.DataFrame:
+        """The settings, learned variances, convergence figures and stacking weight of each model, one column each."""
+        columns = {
+            f"model {number}": {**_described(result), "stacking weight": float(weight), **result.diagnostics}
+            for number, (result, weight) in enumerate(zip(self.stack.results, self.stack.weights, strict=True), 1)
+        }
+        return pd.DataFrame(columns).rename_axis("item").reset_index()
+
+    def check(
+        self, statistic: str = "coverage", *, prior: bool = False, draws: int = 100, rng: Seed = 0
+    ) -> pd.DataFrame:
+        """Compare the counts with replicates from the model (Extended Data Fig. 6).
+
+        Args:
+            statistic: "coverage" of 95% predictive intervals and the local coefficient of "variation", both by
+                expected friendships; or residual Moran's I by distance, "autocorrelation".
+            prior: Whether to replicate from the prior, not the posterior.
+            draws: The number of replicates.
+            rng: A seed or a NumPy Generator.
+
+        Returns:
+            statistic, `friendships` or `km`, observed, and the replicates' median, low and high.
+        """
+        statistic, random = choice(statistic, "statistic", checks.STATISTICS), random_generator(rng)
+        draws = whole(draws, "`draws`", 40, MOST_REPLICATES)
+        if flag(prior, "prior"):
+            from homophily.inference.analysis.prior_predictive import prior_log_means
+
+            log_means = prior_log_means(self.observed, self.best, draws, random)
+        else:
+            log_means = checks.posterior_log_means(self.best.pairs, draws, random)
+        return checks.predictive_check(self.observed, self.best.pairs, statistic, log_means, random)
+
+    def sensitivity(self, variable: str | None = None, *, change: float = 0.2, rng: Seed = 0) -> pd.DataFrame:
+        """Refit under other assumptions on exposure and usage (Extended Data Figs. 2, 3 and 5B).
+
+        Args:
+            variable: Whose usage rates to move; by default the first.
+            change: By what share. It applies to the second largest group, everywhere or with the largest one's share.
+            rng: A seed or a NumPy Generator.
+
+        Returns:
+            scenario, variable, kind, segregation and homophily, by KL.
+        """
+        from homophily.inference.analysis.sensitivity import scenarios
+        from homophily.inference.pipeline import Effort, fit_and_stack
+
+        if not 0 < number(change, "`change`") < 1:
+            raise InputError(f"`change` is a share between 0 and 1, not {change}.")
+        random, options = random_generator(rng), replace(self.best.options, method="laplace")
+        cases, fits = dict(scenarios(self.observed, self._variable(variable), change, random)), {"as fitted": self}
+        with progress("Refitting", len(cases)) as advance:
+            for name, observed in cases.items():
+                fits[name] = Fit(fit_and_stack(observed, [options], Effort(draws=2), random))
+                advance(1)
+        columns = ["variable", "kind", "segregation", "homophily", "note"]
+        frames = {name: segregation(refit)[columns] for name, refit in fits.items()}
+        return pd.concat(frames, names=["scenario"]).reset_index(level=0).reset_index(drop=True)
+
+    def distance_profile(self, region: str, variable: str | None = None, *, contrast: Names = None) -> pd.DataFrame:
+        """Homophily between one region and each other one, under the `social` model (Fig. 7C and E).
+
+        Args:
+            region: The source region.
+            variable: By default the first.
+            contrast: The groups on top of the log ratio; by default the largest.
+
+        Returns:
+            variable, region, other_region, km, assortativity, and log_ratio: the log of the chance of a tie within
+            `contrast`, over that within the other groups.
+        """
+        [row] = match_ids([region], self.regions, names=("`region`", "the fit"))
+        if row < 0:
+            raise InputError(f"The fit has no region {region!r}. Its ids look like {self.regions[0]!r}.")
+        variable = self._variable(variable)
+        found = self._profiler(variable, contrast)(row)
+        labels = {"variable": variable, "region": self.regions[row], "other_region": self.regions[found.region]}
+        values = {"km": found.km, "assortativity": found.assortativity, "log_ratio": found.log_ratio}
+        return pd.DataFrame(labels | values).sort_values("km", ignore_index=True)
+
+    def distance_slopes(self, variable: str | None = None, *, contrast: Names = None) -> pd.DataFrame:
+        """The slopes of every region's `distance_profile` in log distance (Fig. 7D and F).
+
+        Returns:
+            variable, region, assortativity_slope, log_ratio_slope.
+        """
+        variable = self._variable(variable)
+        profile, slopes = self._profiler(variable, contrast), np.empty((len(self.regions), 2))
+        with progress("Profiles", len(slopes)) as advance:
+            for row in range(len(slopes)):
+                slopes[row] = profile(row).slopes()
+                advance(1)
+        values = {"assortativity_slope": slopes[:, 0], "log_ratio_slope": slopes[:, 1]}
+        return pd.DataFrame({"variable": variable, "region": self.regions, **values})
+
+    def decay_curves(self, variable: str | None = None, *, contrast: Names = None, share: float = 0.2) -> pd.DataFrame:
+        """The observed SCI against distance, among regions where one side of `contrast` prevails (Fig. 7A-B).
+
+        This uses no model. Such regions are untypical, so the curves only describe.
+
+        Args:
+            variable: By default the first.
+            contrast: The groups on one side; by default the largest. The rest are the other side.
+            share: The share of regions at each extreme of composition that stand for a side.
+
+        Returns:
+            variable, curve, km, the median sci, and the number of pairs, by bins of distance.
+        """
+        if not 0 < number(share, "`share`") <= 0.5:
+            raise InputError(f"`share` must be above 0 and at most 0.5, not {share}.")
+        variable = self._variable(variable)
+        return decay_curves(self.observed, variable, self._contrasted(variable, contrast), share)
+
+    @property
+    def observed(self) -> Observed:
+        return self.stack.observed
+
+    @property
+    def best(self) -> ModelFit:
+        if not self.stack.results:
+            raise UndefinedError(f"No model was fitted: {why_unfittable(self.observed)}.")
+        return self.stack.best
 
     @property
     def variables(self) -> tuple[str, ...]:
@@ -58,13 +255,6 @@ class Inference(Estimate):
     @property
     def regions(self) -> Labels:
         return self.observed.regions
-
-    @property
-    def best(self) -> Result:
-        """The only model, or the one with the largest stacking weight."""
-        if not self.results:
-            raise UndefinedError(f"No model was fitted: {why_unfittable(self.observed)}.")
-        return self.results[int(np.argmax(self.weights))]
 
     def groups(self, variable: str) -> Labels:
         return self.observed.labels(variable)
@@ -75,33 +265,26 @@ class Inference(Estimate):
     def why_unidentified(self, variables: Sequence[str], kind: Kind) -> str | None:
         if kind == "residential":
             return None
-        if not self.results:
-            return f"Not identified: {why_unfittable(self.observed)}."
+        if not self.stack.results:
+            return not_identified(str(why_unfittable(self.observed)))
         # `geographical` leans on the distances only through differences in composition, and its interval shows that.
         reasons = [self.best.unidentified[name] for name in variables if name in self.best.unidentified]
-        return f"Not identified: {reasons[0]}." if reasons and kind != "geographical" else None
+        return not_identified(reasons[0]) if reasons and kind != "geographical" else None
 
-    def sigma(self, variables: Sequence[str], kind: Kind) -> Sigma:
-        if kind == "residential":
-            total = self.best.ends[0][0].sum() if self.results else np.nan
-            return residential(self.observed.margin(self.observed.users, variables), total / self.headcount() ** 2)
-        row = INFERRED.index(kind)
-        ends = sum(weight * self._ends(member, variables)[row] for member, weight in self._members(variables).items())
-        return self._sigma(np.asarray(ends), variables, kind)
+    def users(self, variables: Sequence[str]) -> Floats:
+        return self.observed.margin(self.observed.users, variables)
 
-    def sigma_draws(self, variables: Sequence[str], kind: Kind) -> Sigma:
-        if kind == "residential":
-            return self.sigma(variables, kind)
-        # Each stacked model gives its weight's share of the draws.
-        members, count = self._members(variables), len(self.best.draws.values)
-        edges = np.rint(count * np.cumsum([0, *members.values()])).astype(int)
-        runs = [(member, slice(low, high)) for member, low, high in zip(members, edges, edges[1:], strict=False)]
-        row = INFERRED.index(kind)
-        draws = [self._ties(member, tuple(variables)).draws(row)[run] for member, run in runs if run.stop > run.start]
-        return self._sigma(np.concatenate(draws), variables, kind)
+    def tie_ends(self, variables: Sequence[str], kind: Kind) -> Floats:
+        return self.stack.ends(variables, kind)
+
+    def drawn_tie_ends(self, variables: Sequence[str], kind: Kind) -> Floats:
+        return self.stack.draws(variables, kind)
+
+    def total_tie_ends(self) -> float:
+        return float(self.best.ends[0][INFERRED.index("total")].sum()) if self.stack.results else np.nan
 
     def placebos(self, variables: Sequence[str]) -> dict[str, Sigma]:
-        if len(variables) > 1 or not self.results:
+        if len(variables) > 1 or not self.stack.results:
             return {}
         sizes = people_shares(self.observed.margin(self.observed.users, ()))
         return {
@@ -109,49 +292,62 @@ class Inference(Estimate):
             for name, placebo in self.best.placebos[variables[0]].items()
         }
 
-    def splitter(self, result: Result) -> Splitter:
-        """Rebuild what turns a result's parameters into ties."""
-        from homophily.inference.estimation import measured_settings
-        from homophily.inference.measuring import Splitter
-        from homophily.inference.unit import prepare
+    def _variable(self, variable: str | None) -> str:
+        return self.variables[0] if variable is None else choice(variable, "variable", self.variables)
 
-        unit = prepare(self.observed, result.settings)
-        return Splitter.of(self.observed, measured_settings(self.observed, result.settings), unit, result.imputed)
+    def _contrasted(self, variable: str, contrast: Names) -> Bools:
+        labels = self.groups(variable)
+        named = as_names(contrast) or [labels[self.users([variable]).sum(axis=0).argmax()]]
+        chosen = np.isin(labels, [choice(label, "contrast", list(labels)) for label in named])
+        if chosen.all():
+            raise InputError("`contrast` must leave at least one group to compare with.")
+        return chosen
 
-    def _sigma(self, ends: Floats, variables: Sequence[str], kind: Kind) -> Sigma:
-        people = people_shares(self.observed.margin(self.observed.users, variables))
-        return from_ends(ends / self.headcount() ** 2, evenly_spread(people) if kind == "social" else people)
+    def _profiler(self, variable: str, contrast: Names) -> Callable[[int], Profile]:
+        from homophily.inference.analysis.profiles import profile
+        from homophily.inference.analysis.splitter import Splitter, measured_draws
 
-    def _factor(self, member: int, variables: Sequence[str]) -> int | None:
-        factors = self.results[member].settings.factors
-        return next((row for row, factor in enumerate(factors) if set(variables) <= set(factor)), None)
+        if reason := self.why_unidentified([variable], "social"):
+            raise UndefinedError(reason)
+        chosen, splitter = self._contrasted(variable, contrast), Splitter.rebuilt(self.observed, self.best)
+        return partial(profile, splitter, measured_draws(splitter, self.best.draws), variable, chosen)
 
-    def _members(self, variables: Sequence[str]) -> dict[int, float]:
-        """The weights of the results that can give these variables."""
-        able = [
-            row for row in range(len(self.results)) if len(variables) == 1 or self._factor(row, variables) is not None
-        ]
-        if not able:
-            factors = "; ".join("+".join(factor) for factor in self.best.settings.factors) or "none"
-            raise InputError(
-                f"Variables are measured together only if they share a factor, and {' and '.join(variables)} do not. "
-                f"This fit's factors are: {factors}. Refit with `factors=`."
-            )
-        weights = self.weights[able] + 1e-12
-        return dict(zip(able, weights / weights.sum(), strict=True))
 
-    def _ends(self, member: int, variables: Sequence[str]) -> Floats:
-        result, row = self.results[member], self._factor(member, variables)
-        if len(variables) == 1 or row is None:
-            return result.ties[variables[0]].ends
-        factor = result.settings.factors[row]
-        return sum_out(result.ends[row], self.observed.sizes(factor), [factor.index(name) for name in variables])
+def load(path: PathLike) -> Fit:
+    """Open a fit that `Fit.save` or `homophily infer` wrote, given its file or its folder."""
+    from homophily.inference.storage import read
 
-    def _ties(self, member: int, variables: tuple[str, ...]) -> Ties:
-        """Draws of several variables together are too large to keep in every fit, so they are made when asked for."""
-        result = self.results[member]
-        if len(variables) == 1:
-            return result.ties[variables[0]]
-        if (member, variables) not in self._joint_ties:
-            [self._joint_ties[member, variables]] = self.splitter(result).ties(result.draws, result.ends, [variables])
-        return self._joint_ties[member, variables]
+    return Fit(*read(_file(path)))
+
+
+def _file(path: PathLike) -> Path:
+    path = Path(path).expanduser()
+    return path / FIT_FILE if path.is_dir() else path
+
+
+def _described(result: ModelFit) -> dict[str, Any]:
+    """A model's options and size, as rows of `Fit.diagnostics`."""
+    options = result.options
+    priors = {name: options.prior_of(name) for name in result.ties}
+    named = [
+        f"{v}: {prior if isinstance(prior, str) else 'ordinal'}" for v, prior in priors.items() if prior != "agnostic"
+    ]
+    fuzz = SHARP if options.fuzzy is True else options.fuzzy
+    return {
+        "model": options.model,
+        "factors": ",".join(map("+".join, options.factors)) or "none",
+        "guards": ", ".join(options.guards) or "none",
+        "priors": ", ".join(named) or "agnostic",
+        "prior_deviation": options.prior_deviation,
+        "interactions": ", ".join(map(":".join, options.modifiers)) or "none",
+        "distance_interaction": options.distance_interaction,
+        "flexible_dispersion": options.dispersion == "flexible",
+        "latent": options.latent,
+        "destinations": options.destinations or "default",
+        "mean_degree": options.mean_degree,
+        "method": options.method,
+        "fuzz km": fuzz.km,
+        "fuzz regions": fuzz.regions,
+        "fitted pairs": len(result.pairs.km),
+        "draws": len(result.draws.values),
+    }

@@ -12,30 +12,36 @@ import numpy as np
 import xarray as xr
 
 from homophily import __version__
-from homophily.data.inputs import Unmatched
-from homophily.inference.fit import Inference
-from homophily.inference.gaussian import Gaussian
-from homophily.inference.likelihood import Counts
-from homophily.inference.observed import Observed
-from homophily.inference.opportunities import Fuzz
-from homophily.inference.result import Draws, FittedPairs, Placebo, Result
-from homophily.inference.settings import Settings
-from homophily.inference.ties import Ties
+from homophily.data.sci.alignment import Unmatched
+from homophily.inference.analysis.model_fit import Draws, FittedPairs, ModelFit, Placebo
+from homophily.inference.analysis.stack import Stack
+from homophily.inference.analysis.tie_ends import TieEnds
+from homophily.inference.model.gaussian import Gaussian
+from homophily.inference.model.likelihood import Counts
+from homophily.inference.model.options import ModelOptions
+from homophily.inference.space.observed import Observed
+from homophily.inference.space.opportunities import Fuzz
 from homophily.support.errors import InputError
 
 FORMAT = 1
 COMPRESSED_BELOW = 2**22
 """Larger arrays are draws or raked counts, which take long to compress and hardly shrink."""
+_PAIR_ARRAYS = {name: name for name in ("first", "second", "km", "log_mean", "shape")} | {
+    "log_mean_deviation": "log_mean_sd"
+}
+"""The stored name of each field of `FittedPairs`."""
+_PLAIN_OPTIONS = ("factors", "guards", "priors", "prior_deviation", "latent", "destinations", "mean_degree", "method")
+"""Those that are stored as `ModelOptions` holds them."""
 
 
-def write(fit: Inference, path: Path) -> None:
+def write(path: Path, stack: Stack, unmatched: Unmatched, sources: dict[str, str]) -> None:
     """Write the inputs under `observed`, and each model under `model_N`."""
-    about = {"weights": fit.weights.tolist(), "unmatched": asdict(fit.unmatched), "sources": fit.sources}
+    about = {"weights": stack.weights.tolist(), "unmatched": asdict(unmatched), "sources": sources}
     root = xr.Dataset(attrs={"homophily_format": FORMAT, "homophily_version": __version__, "about": json.dumps(about)})
-    groups = {"/": root, "observed": _observed_group(fit.observed)}
-    for number, result in enumerate(fit.results):
+    groups = {"/": root, "observed": _observed_group(stack.observed)}
+    for number, result in enumerate(stack.results):
         groups[f"model_{number}"] = _model_group(result)
-        for row, name in enumerate(fit.variables):
+        for row, name in enumerate(stack.observed.variables):
             groups[f"model_{number}/variable_{row}"] = _variable_group(result, name)
     for group in groups.values():
         for array in group.data_vars.values():
@@ -44,7 +50,7 @@ def write(fit: Inference, path: Path) -> None:
     xr.DataTree.from_dict(groups).to_netcdf(path, engine="h5netcdf")
 
 
-def read[Loaded: Inference](path: Path, kind: type[Loaded]) -> Loaded:
+def read(path: Path) -> tuple[Stack, Unmatched, dict[str, str]]:
     """Open a saved fit, whole."""
     try:
         with xr.open_datatree(path, engine="h5netcdf", phony_dims="sort") as tree:
@@ -59,9 +65,8 @@ def read[Loaded: Inference](path: Path, kind: type[Loaded]) -> Loaded:
     except (OSError, KeyError, ValueError) as error:
         cause = "it is not a saved fit, or it is damaged" if path.exists() else "there is no such file"
         raise InputError(f"Cannot open {path}: {cause}.") from error
-    return kind(
-        observed, results, np.array(about["weights"]), Unmatched(**_tuples(about["unmatched"])), about["sources"]
-    )
+    unmatched: dict[str, Any] = {name: tuple(v) if isinstance(v, list) else v for name, v in about["unmatched"].items()}
+    return Stack(observed, results, np.array(about["weights"])), Unmatched(**unmatched), about["sources"]
 
 
 def _observed_group(observed: Observed) -> xr.Dataset:
@@ -80,16 +85,16 @@ def _observed(group: Any) -> Observed:
     return Observed(group["region"].values.astype(object), variables, groups, **arrays)
 
 
-def _model_group(result: Result) -> xr.Dataset:
+def _model_group(result: ModelFit) -> xr.Dataset:
     pairs, square = result.pairs, ("parameter", "other_parameter")
-    by_pair = {**vars(pairs), **vars(pairs.counts)}
-    arrays: dict[str, Any] = {name: ("pair", values) for name, values in by_pair.items() if name != "counts"}
+    by_pair = {name: getattr(pairs, own) for name, own in _PAIR_ARRAYS.items()} | vars(pairs.counts)
+    arrays: dict[str, Any] = {name: ("pair", values) for name, values in by_pair.items()}
     arrays |= {
         "prior_mean": ("parameter", result.prior.mean),
         "prior_covariance": (square, result.prior.covariance),
         "posterior_mean": ("parameter", result.posterior.mean),
         "posterior_covariance": (square, result.posterior.covariance),
-        "model_deviation": ("parameter", result.model_deviations),
+        "model_deviation": ("parameter", result.model_sds),
         "estimate": ("parameter", result.draws.estimate),
         "draws": (("draw", "parameter"), result.draws.values),
         "unseen": ("draw", result.draws.unseen),
@@ -98,14 +103,36 @@ def _model_group(result: Result) -> xr.Dataset:
     for row, ends in enumerate(result.ends):
         arrays[f"ends_{row}"] = (("kind", "region", f"ego_{row}", f"alter_{row}"), ends)
     about = {
-        "settings": asdict(result.settings),
+        "settings": _stored_options(result.options),
         "unidentified": result.unidentified,
         "diagnostics": result.diagnostics,
     }
     return xr.Dataset(arrays, {"parameter": np.array(result.draws.names, object)}, {"about": json.dumps(about)})
 
 
-def _variable_group(result: Result, name: str) -> xr.Dataset:
+def _stored_options(options: ModelOptions) -> dict[str, Any]:
+    assert options.fuzzy is not True, "A fitted model has chosen its fuzz."
+    return {name: getattr(options, name) for name in _PLAIN_OPTIONS} | {
+        "family": options.model,
+        "fuzz": options.fuzzy._asdict(),
+        "interactions": options.modifiers,
+        "distance_interaction": options.distance_interaction,
+        "flexible_dispersion": options.dispersion == "flexible",
+    }
+
+
+def _options(stored: dict[str, Any]) -> ModelOptions:
+    return ModelOptions(
+        **{name: stored[name] for name in _PLAIN_OPTIONS},
+        model=stored["family"],
+        social=bool(stored["factors"]),
+        fuzzy=Fuzz(**stored["fuzz"]),
+        interactions=(*stored["interactions"], *["distance"] * stored["distance_interaction"]),
+        dispersion="flexible" if stored["flexible_dispersion"] else "constant",
+    )
+
+
+def _variable_group(result: ModelFit, name: str) -> xr.Dataset:
     cells = ("region", "ego", "alter")
     arrays: dict[str, Any] = {
         "ends": (("kind", *cells), result.ties[name].ends),
@@ -118,21 +145,21 @@ def _variable_group(result: Result, name: str) -> xr.Dataset:
     return xr.Dataset(arrays, attrs={"placebos": json.dumps(list(result.placebos[name]))})
 
 
-def _result(group: Any, variables: tuple[str, ...]) -> Result:
+def _result(group: Any, variables: tuple[str, ...]) -> ModelFit:
     about, arrays = json.loads(group.attrs["about"]), {name: array.values for name, array in group.data_vars.items()}
-    names, settings = tuple(map(str, group["parameter"].values)), _tuples(about["settings"])
+    names, options = tuple(map(str, group["parameter"].values)), _options(about["settings"])
     counts = Counts(*(arrays[field.name] for field in fields(Counts)))
     own = {name: group[f"variable_{row}"] for row, name in enumerate(variables)}
-    return Result(
-        settings=Settings(**{**settings, "fuzz": Fuzz(**settings["fuzz"])}),
+    return ModelFit(
+        options=options,
         prior=Gaussian(names, arrays["prior_mean"], arrays["prior_covariance"]),
         posterior=Gaussian(names, arrays["posterior_mean"], arrays["posterior_covariance"]),
-        model_deviations=arrays["model_deviation"],
+        model_sds=arrays["model_deviation"],
         draws=Draws(names, arrays["estimate"], arrays["draws"], arrays["unseen"]),
-        pairs=FittedPairs(counts=counts, **{f.name: arrays[f.name] for f in fields(FittedPairs) if f.name != "counts"}),
+        pairs=FittedPairs(counts=counts, **{own: arrays[name] for name, own in _PAIR_ARRAYS.items()}),
         imputed=arrays["imputed"],
-        ends=tuple(arrays[f"ends_{row}"] for row in range(len(settings["factors"] or variables))),
-        ties={name: Ties(node["ends"].values, node["log_steps"].values) for name, node in own.items()},
+        ends=tuple(arrays[f"ends_{row}"] for row in range(len(options.factors or variables))),
+        ties={name: TieEnds(node["ends"].values, node["log_steps"].values) for name, node in own.items()},
         distances={name: node["distances"].values for name, node in own.items()},
         placebos={name: _placebos(node) for name, node in own.items()},
         unidentified=about["unidentified"],
@@ -143,10 +170,3 @@ def _result(group: Any, variables: tuple[str, ...]) -> Result:
 def _placebos(node: Any) -> dict[str, Placebo]:
     kinds = json.loads(node.attrs["placebos"])
     return {kind: Placebo(node[f"{kind}_ends"].values, node[f"{kind}_shares"].values) for kind in kinds}
-
-
-def _tuples(value: Any) -> Any:
-    """JSON's lists as the tuples that they were."""
-    if isinstance(value, dict):
-        return {key: _tuples(item) for key, item in value.items()}
-    return tuple(map(_tuples, value)) if isinstance(value, list) else value

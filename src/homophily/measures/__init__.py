@@ -1,1 +1,1 @@
-"""Sigma, and everything that is a function of it: indices, decompositions and local scores."""
+"""Indices of segregation and homophily, with one module for each public function."""

@@ -5,18 +5,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from homophily.data.description import RowsDescription
-from homophily.data.ids import labels_by_id, unique_ids
+from homophily.data.census.description import RowsDescription
+from homophily.data.census.recode import read_rows
+from homophily.data.ids import find_labels, labels_by_id, unique_ids
 from homophily.data.population import Population
-from homophily.data.recode import find_labels, read_rows
-from homophily.data.table import Table
-from homophily.data.wording import listing
+from homophily.io.table import Table
 from homophily.population.description import RegionsDescription
 from homophily.support.arrays import Bools, Labels
 from homophily.support.errors import InputError
+from homophily.support.wording import listing
 
 
-def members_of(
+def category_members(
     labels: Labels, variable: str, categories: Sequence[str], coarse: Mapping[str, Sequence[str]], source: str
 ) -> Bools:
     """[labels, categories]: which categories each label of a source stands for. An unknown label is an error."""

@@ -5,11 +5,12 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from homophily.data.description import Description, Location, RowsDescription, TableDescription, Test, Texts
-from homophily.data.recipes import get_recipe
-from homophily.data.recode import RESERVED
-from homophily.data.wording import listing
-from homophily.population.raking import TOLERANCE
+from homophily.data.census.description import RowsDescription, TableDescription, Test
+from homophily.data.census.recipes import get_recipe
+from homophily.data.census.recode import RESERVED
+from homophily.io.description import Description, Location, Texts
+from homophily.population.raking.regions import TOLERANCE
+from homophily.support.wording import listing
 
 type Unions = dict[str, dict[str, Texts]]
 """Per variable, labels that each stand for several of its categories."""

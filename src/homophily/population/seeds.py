@@ -6,14 +6,15 @@ from functools import reduce
 
 import numpy as np
 
-from homophily.data.recode import categorise, find_labels, read_rows
-from homophily.data.wording import listing
-from homophily.population.categories import members_of
+from homophily.data.census.recode import categorise, read_rows
+from homophily.data.ids import find_labels
+from homophily.population.categories import category_members
 from homophily.population.description import SeedDescription
-from homophily.population.raking import check_size
+from homophily.population.raking.regions import check_size
 from homophily.support.arrays import Floats, Ints, Labels
 from homophily.support.errors import InputError
 from homophily.support.feedback import note
+from homophily.support.wording import listing
 
 SMOOTHING = 0.5
 
@@ -52,7 +53,7 @@ def read_seeds(
     shape, positions = tuple(map(len, variables.values())), []
     for variable, categories in variables.items():
         codes, labels = categorise(table, variable, description.recode)
-        positions.append(members_of(labels, variable, categories, {}, table.name).argmax(axis=1)[codes])
+        positions.append(category_members(labels, variable, categories, {}, table.name).argmax(axis=1)[codes])
     column = description.weight or description.count
     if not column and table.has("count"):
         raise InputError(f"{table.name} has a column 'count'. Name it as the seed's count or weight.")

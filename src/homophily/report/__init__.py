@@ -1,1 +1,1 @@
-"""Figures and the HTML page."""
+"""What readers see: figures, pages, the wording of caveats, and folders of results."""

@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterator
 
 import pandas as pd
 
-from homophily.data.wording import listing
 from homophily.support.errors import InputError, UndefinedError
+from homophily.support.wording import listing
 
 _SCALES = ("bandwidth_km", "neighbours")
 

@@ -1,13 +1,22 @@
 """Results as plain sentences. Nothing is claimed that the intervals and placebos in the rows do not bear out."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from homophily.report.marks import number
-from homophily.report.page import Statement
 from homophily.report.rows import notes, series, varying
+
+
+@dataclass(frozen=True)
+class Statement:
+    """A finding or a limit: a few bold words and their explanation. One that is `grave` changes what may be claimed."""
+
+    lead: str
+    text: str
+    grave: bool = False
+
 
 MOST_FINDINGS = 8
 NEGLIGIBLE = 0.02
@@ -49,11 +58,11 @@ def is_wide(row: pd.Series) -> bool:
 
 def quoted(row: pd.Series, column: str, *, first: bool = True) -> str:
     """A number with its interval and chance level, if it has them: `0.412 (95% interval 0.380 to 0.447)`."""
-    shown = has_interval(row) and number(row["low"]) != number(row["high"])
-    extras = [f"{'95% interval ' * first}{number(row['low'])} to {number(row['high'])}"] if shown else []
+    shown = has_interval(row) and quote_number(row["low"]) != quote_number(row["high"])
+    extras = [f"{'95% interval ' * first}{quote_number(row['low'])} to {quote_number(row['high'])}"] if shown else []
     if pd.notna(row.get("chance")):
-        extras.append(f"{number(row['chance'])} by chance")
-    return number(row[column]) + (f" ({'; '.join(extras)})" if extras else "")
+        extras.append(f"{quote_number(row['chance'])} by chance")
+    return quote_number(row[column]) + (f" ({'; '.join(extras)})" if extras else "")
 
 
 def capped(findings: Sequence[Statement]) -> list[Statement]:
@@ -86,7 +95,7 @@ def segregation_findings(frame: pd.DataFrame, mixing: pd.DataFrame | None, *, sc
             sentences.insert(0, " ".join([f"There is no number for {in_words(absent['kind'])}.", *notes(absent)]))
         verdict = _verdict(kinds) if absent.empty else "not identified" if "identified" in sentences[0] else "undefined"
         if "unnormalised" in absent and len(raw := absent.dropna(subset="unnormalised")):
-            values = in_words(f"{number(row['unnormalised'])} ({row['kind']})" for _, row in raw.iterrows())
+            values = in_words(f"{quote_number(row['unnormalised'])} ({row['kind']})" for _, row in raw.iterrows())
             verdict, sentences = "no normalised value", [*notes(raw), f"It is {values}."]
         findings.append(Statement(f"By {name}: {verdict}.", " ".join(sentences).strip(), grave=not absent.empty))
     return capped(findings)
@@ -118,11 +127,20 @@ def _verdict(kinds: dict[str, pd.Series]) -> str:
         return "preference and geography cannot be ranked, as their intervals overlap"
     if pd.notna(row.get("p_value")):
         return f"{kind} segregation is above chance"
-    chance = f", against {number(row['chance'])} by chance" if pd.notna(row.get("chance")) else ""
-    return f"{kind} segregation is {number(row['segregation'])}{chance}"
+    chance = f", against {quote_number(row['chance'])} by chance" if pd.notna(row.get("chance")) else ""
+    return f"{kind} segregation is {quote_number(row['segregation'])}{chance}"
 
 
 def placebo_level(row: pd.Series) -> float:
     """The largest of a `social` row's placebo columns, each a mean over refits; NaN without any."""
     levels = [row[name] for name in row.index if str(name).startswith("placebo_") and pd.notna(row[name])]
     return max(levels, default=np.nan)
+
+
+def quote_number(value: float) -> str:
+    """An index as it is quoted: to three decimals, or to four if it is small."""
+    if not np.isfinite(value) or abs(value) >= 1000:
+        return f"{value:,.0f}"
+    if value == 0:
+        return "0.000"
+    return f"{value:.3f}" if abs(value) >= 0.01 else f"{value:z.4f}"

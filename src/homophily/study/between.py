@@ -9,25 +9,25 @@ from typing import Any
 import jax.numpy as jnp
 import numpy as np
 
-from homophily.data.geodesy import cartesian_km, geodesic_km
-from homophily.inference.composition import Part, compose
-from homophily.inference.geography import SMALLEST_RADIUS_KM, locate
-from homophily.inference.grid import Grid
-from homophily.inference.measuring import Splitter
-from homophily.inference.observed import Observed
-from homophily.inference.opportunities import SHARP, draw_rings
-from homophily.inference.preference import padded
-from homophily.inference.result import Draws
-from homophily.inference.runtime import fitting
-from homophily.inference.settings import Settings
-from homophily.inference.splitting import Destinations
+from homophily.data.geodesy import SMALLEST_RADIUS_KM, cartesian_km, geodesic_km
+from homophily.inference.analysis.model_fit import Draws
+from homophily.inference.analysis.splitter import Splitter
+from homophily.inference.analysis.splitting import Destinations
+from homophily.inference.fitting.runtime import fitting
+from homophily.inference.model.factors import PlacedFactor, place_factors
+from homophily.inference.model.options import ModelOptions
+from homophily.inference.model.preference import padded
+from homophily.inference.space.geography import build_geography
+from homophily.inference.space.grid import Grid
+from homophily.inference.space.observed import Observed
+from homophily.inference.space.opportunities import SHARP, draw_rings
 from homophily.study.steps import Output
-from homophily.study.tasks import Wanted, as_output, measure
+from homophily.study.tasks import Targets, as_output, measure_targets
 from homophily.support.arrays import Floats, Ints
 
 
 @dataclass(frozen=True)
-class Pairs:
+class PairVolumes:
     """Unordered pairs of regions, numbered through the units in turn. All are [pairs]."""
 
     first: Ints
@@ -38,48 +38,53 @@ class Pairs:
 
 @fitting()
 def measure_between(
-    units: list[Observed], pairs: Pairs, models: list[Settings], parameters: Draws, middle: float, wanted: Wanted
+    units: list[Observed],
+    pairs: PairVolumes,
+    models: list[ModelOptions],
+    parameters: Draws,
+    middle: float,
+    targets: Targets,
 ) -> Output:
     """The tie ends of all regions in these pairs. Each wanted set comes from the first model that has it."""
     lat, lon = (np.concatenate([getattr(u, name)[: len(u.regions)] for u in units]) for name in ("lat", "lon"))
     # No arc is longer than pi / 2 times its chord, and no chord is longer than the diagonal of the box around all.
     longest = float(np.pi / 2 * np.linalg.norm(np.ptp(cartesian_km(lat, lon), axis=0)))
-    geographies = [locate(unit.lat, unit.lon, unit.area_km2, len(unit.regions)) for unit in units]
+    geographies = [build_geography(unit.lat, unit.lon, unit.area_km2, len(unit.regions)) for unit in units]
     grid = Grid.covering(longest, np.concatenate([found.radius_km[: found.size] for found in geographies]))
-    by_model: list[list[tuple[Part, ...]]] = [[] for _ in models]
-    inside = []
+    by_model: list[list[tuple[PlacedFactor, ...]]] = [[] for _ in models]
+    inside, fuzz = [], SHARP if models[0].fuzzy is True else models[0].fuzzy
     for unit, geography in zip(units, geographies, strict=True):
-        own, rings = np.arange(geography.size), draw_rings(geography, models[0].fuzz or SHARP, grid)
+        own, rings = np.arange(geography.size), draw_rings(geography, fuzz, grid)
         inside.append(geography.between(own, own))
-        for parts, settings in zip(by_model, models, strict=True):
-            parts.append(compose(unit, settings, geography, rings, middle))
+        for parts, options in zip(by_model, models, strict=True):
+            parts.append(place_factors(unit, options, geography, rings, middle))
     destinations = _destinations(pairs, lat, lon, np.concatenate(inside))
     # Products of SCI and pairs of people come near the end of the range of single precision.
     scale = float(destinations.ends.max())
     destinations = replace(destinations, ends=destinations.ends / scale)
 
     output: Output = {}
-    draws, sizes = replace(parameters, unseen=wanted.unseen), [len(unit.regions) for unit in units]
+    draws, sizes = replace(parameters, unseen=targets.unseen), [len(unit.regions) for unit in units]
     for by_unit in by_model:
         joined = tuple(_joined(same, sizes) for same in zip(*by_unit, strict=True))
-        found = measure(Splitter(units[0], joined, destinations).within(wanted.whole), draws, wanted)
-        output = as_output({n: replace(ties, ends=scale * ties.ends) for n, ties in found.items()}, wanted) | output
-        if len(output) == 2 * len(wanted.sets):
+        found = measure_targets(Splitter(units[0], joined, destinations).within(targets.whole), draws, targets)
+        output = as_output({n: replace(ties, ends=scale * ties.ends) for n, ties in found.items()}, targets) | output
+        if len(output) == 2 * len(targets.sets):
             break
     return output
 
 
-def _joined(parts: tuple[Part, ...], sizes: list[int]) -> Part:
+def _joined(parts: tuple[PlacedFactor, ...], sizes: list[int]) -> PlacedFactor:
     """One factor in all units."""
     rows = np.minimum(np.arange(padded(sum(sizes))), sum(sizes) - 1)
     by_region: dict[str, Any] = {}
     for name in ("rings", "shares", "properties"):
-        own = [np.asarray(getattr(part.setting, name))[:size] for part, size in zip(parts, sizes, strict=True)]
+        own = [np.asarray(getattr(part.residents, name))[:size] for part, size in zip(parts, sizes, strict=True)]
         by_region[name] = jnp.asarray(np.concatenate(own)[rows])
-    return replace(parts[0], setting=parts[0].setting._replace(**by_region))
+    return replace(parts[0], residents=parts[0].residents._replace(**by_region))
 
 
-def _destinations(pairs: Pairs, lat: Floats, lon: Floats, inside_km: Floats) -> Destinations:
+def _destinations(pairs: PairVolumes, lat: Floats, lon: Floats, inside_km: Floats) -> Destinations:
     """Each pair from both of its ends. Rows are filled up with destinations that have no ties."""
     apart, regions = pairs.first != pairs.second, np.arange(len(lat), dtype=np.int32)
     first, second = pairs.first[apart], pairs.second[apart]

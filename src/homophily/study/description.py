@@ -2,22 +2,33 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, Literal, Self
+from dataclasses import asdict, fields
+from typing import Annotated, Any, Self
 
-import numpy as np
-from pydantic import BeforeValidator, Discriminator, Field, Tag, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    Discriminator,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    Tag,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
-from homophily.data.description import Description, Location, TableDescription, Texts, describe
-from homophily.data.files import is_path
-from homophily.data.output import PathLike
-from homophily.data.wording import listing
-from homophily.inference.fit import FEWEST_REGIONS
-from homophily.inference.observed import Observed
-from homophily.inference.options import MOST_REGIONS, Options, choose_settings
-from homophily.inference.settings import Settings
+from homophily.data.census.description import TableDescription
+from homophily.inference.inputs import FEWEST_REGIONS
+from homophily.inference.model.factorisation import models_for
+from homophily.inference.model.options import ModelOptions
+from homophily.io.description import Description, Location, Texts, check_keys, describe
+from homophily.io.files import is_path
+from homophily.io.output import PathLike
 from homophily.population.description import PopulationDescription, RegionsDescription
 from homophily.support.arrays import Labels
 from homophily.support.errors import InputError
+from homophily.support.limits import MOST_FIT_REGIONS, MOST_PLACEBOS, MOST_POSTERIOR_DRAWS
+from homophily.support.wording import listing
 
 OWN_COLUMNS = ("region", "unit", "lat", "lon", "users")
 """What the study's table of regions holds beside the larger areas."""
@@ -41,7 +52,7 @@ class UnitsDescription(Description):
 
     column: str | None = None
     merge: dict[str, Texts] = Field(default_factory=dict)
-    fewest_regions: int = Field(20, ge=FEWEST_REGIONS, le=MOST_REGIONS // 2)
+    fewest_regions: int = Field(20, ge=FEWEST_REGIONS, le=MOST_FIT_REGIONS // 2)
     pooling: bool = True
 
     @model_validator(mode="after")
@@ -54,22 +65,13 @@ class UnitsDescription(Description):
         return self
 
 
-class ModelDescription(Description):
-    """The options of `infer` that choose a model."""
-
-    model: Literal["joint", "hybrid", "distance"] = "joint"
-    factors: str | list[list[str]] | None = None
-    stack: list[str | list[list[str]]] = Field(default_factory=list)
-    guards: bool | list[str] = True
-    fuzzy: bool | tuple[float, int] = True
-    priors: str | dict[str, str | list[str]] = "agnostic"
-    prior_deviation: float = Field(Options.prior_deviation, gt=0, allow_inf_nan=False)
-    interactions: Texts = Field(default_factory=list)
-    dispersion: Literal["flexible", "constant"] = "flexible"
-    latent: bool = False
-    destinations: int | None = Field(None, ge=5)
-    mean_degree: float = Field(Options.mean_degree, gt=0, allow_inf_nan=False)
-    method: Literal["laplace", "svi", "nuts"] = "laplace"
+def _model_options(given: Any) -> ModelOptions:
+    """A study pools social distances, so its model cannot do without them."""
+    if not isinstance(given, Mapping):
+        raise ValueError("it must be a table of the options of `infer` that choose a model")
+    return ModelOptions(
+        **check_keys(given, [option.name for option in fields(ModelOptions) if option.name != "social"])
+    )
 
 
 class ResultsDescription(Description):
@@ -82,8 +84,8 @@ class ResultsDescription(Description):
         within_group: For a variable, others to decompose it by, as in race within education.
     """
 
-    draws: int = Field(100, ge=20, le=5000)
-    placebos: int = Field(0, ge=0, le=200)
+    draws: int = Field(100, ge=20, le=MOST_POSTERIOR_DRAWS)
+    placebos: int = Field(0, ge=0, le=MOST_PLACEBOS)
     areas: Annotated[list[Texts], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)] = Field(
         default_factory=list
     )
@@ -130,7 +132,7 @@ class StudyDescription(Description):
     users: TableDescription | None = None
     group: Texts = Field(default_factory=list)
     units: UnitsDescription = Field(default_factory=lambda: UnitsDescription.model_validate({}))
-    model: ModelDescription = Field(default_factory=lambda: ModelDescription.model_validate({}))
+    model: Annotated[ModelOptions, PlainValidator(_model_options), PlainSerializer(asdict)] = ModelOptions()
     results: ResultsDescription = Field(default_factory=lambda: ResultsDescription.model_validate({}))
     max_unmatched: float = Field(0.02, ge=0, le=1)
     seed: int = Field(0, ge=0)
@@ -169,19 +171,16 @@ class StudyDescription(Description):
         }
         return [*((name,) for name in variables), *pairs.values()]
 
-    def models(self, variables: tuple[str, ...], groups: Sequence[Sequence[str] | Labels]) -> list[Settings]:
+    def models(self, variables: tuple[str, ...], groups: Sequence[Sequence[str] | Labels]) -> list[ModelOptions]:
         """The models to stack, checked against the variables and the groups of each."""
         sets = self.measured_sets(variables)
         if unknown := [name for names in sets for name in names if name not in variables]:
             raise InputError(
                 f"results.within_group names {unknown[0]!r}, but the variables are {listing(variables, 20)}."
             )
-        labels = tuple(np.array(own, dtype=object) for own in groups)
-        nothing: list[Any] = [np.zeros(0)] * 8
-        no_regions = Observed(np.zeros(0, object), variables, labels, *nothing)
-        models = choose_settings(no_regions, Options(**dict(self.model)))
+        models = models_for(self.model, dict(zip(variables, groups, strict=True)))
         for names in sets:
-            if not any(set(names) <= set(factor) for settings in models for factor in settings.factors):
+            if not any(set(names) <= set(factor) for options in models for factor in options.factors):
                 raise InputError(
                     f"results.within_group needs {' and '.join(names)} in one factor, and the factors are "
                     f"{listing(map('+'.join, models[0].factors))}. Set model.factors, or add one to model.stack."

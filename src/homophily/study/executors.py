@@ -7,9 +7,9 @@ from typing import Any
 
 from homophily import __version__
 from homophily.study.processes import Processes, TaskError
-from homophily.support.compiled import thread_count
 from homophily.support.errors import InputError
 from homophily.support.feedback import note
+from homophily.support.threads import thread_count
 
 type Submit = Callable[..., Future[Any]]
 """Starts `function(*arguments)`."""
@@ -18,7 +18,8 @@ MOST_DEFAULT_WORKERS = 8
 """A large fit takes gigabytes, so more processes than this must be asked for."""
 CONNECT_SECONDS = 20
 
-_ON_THIS_WORKER = Processes()
+_ON_THIS_WORKER: dict[str, Processes] = {}
+"""By the id of each study's client, so that one study's end leaves another's tasks running."""
 
 
 def open_executor(scheduler: str | None, workers: int | None) -> AbstractContextManager[Submit]:
@@ -33,9 +34,8 @@ def _local(workers: int) -> Iterator[Submit]:
         yield lambda *task: threads.submit(processes.call, *task)
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
-        processes.interrupt()
+        processes.stop()
         threads.shutdown()
-        processes.release()
 
 
 @contextmanager
@@ -60,21 +60,21 @@ def _cluster(address: str) -> Iterator[Submit]:
         def submit(*task: Any) -> Future[Any]:
             if client.status != "running":
                 raise TaskError(f"The Dask scheduler at {address!r} is gone. Run the study again to resume it.")
-            return executor.submit(_call_on_worker, __version__, *task)
+            return executor.submit(_call_on_worker, __version__, client.id, *task)
 
         try:
             yield submit
         finally:
             executor.shutdown(wait=False)
             if client.status == "running":
-                client.run(_release_worker, on_error="ignore")
+                client.run(_release_worker, client.id, on_error="ignore")
 
 
-def _call_on_worker(version: str, function: Callable[..., Any], *arguments: Any) -> Any:
+def _call_on_worker(version: str, client: str, function: Callable[..., Any], *arguments: Any) -> Any:
     if version != __version__:
         raise TaskError(f"a Dask worker has homophily {__version__}, and the study runs on {version}")
-    return _ON_THIS_WORKER.call(function, *arguments)
+    return _ON_THIS_WORKER.setdefault(client, Processes()).call(function, *arguments)
 
 
-def _release_worker() -> None:
-    _ON_THIS_WORKER.release()
+def _release_worker(client: str) -> None:
+    _ON_THIS_WORKER.setdefault(client, Processes()).stop()

@@ -4,23 +4,23 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from homophily.data.connectedness import Connectedness
 from homophily.data.geodesy import cartesian_km
-from homophily.data.ids import match_ids
-from homophily.data.inputs import GeosocialInputs, Unmatched, align
+from homophily.data.ids import find_labels, match_ids
 from homophily.data.population import Population
-from homophily.data.recode import find_labels
 from homophily.data.regions import Regions, read_regions
-from homophily.data.wording import listing
-from homophily.inference.likelihood import possible_pairs
-from homophily.inference.observed import Observed, observe
+from homophily.data.sci.alignment import GeosocialInputs, Unmatched, align
+from homophily.data.sci.connectedness import Connectedness
+from homophily.data.sci.definition import possible_pairs
+from homophily.inference.inputs import observe
+from homophily.inference.space.observed import Observed
 from homophily.population.categories import RegionList
-from homophily.study.between import Pairs
+from homophily.study.between import PairVolumes
 from homophily.study.description import StudyDescription
-from homophily.study.sources import People, Sources
+from homophily.study.inputs import PeopleAndUsers, StudyInputs
 from homophily.study.units import form_units
 from homophily.support.arrays import Bools, Ints, Labels
 from homophily.support.errors import InputError
+from homophily.support.wording import listing
 
 ALL_PAIRS_UP_TO = 4000
 """With more regions than this, the pairs between units are sampled."""
@@ -29,7 +29,7 @@ TOP_OF_SCALE = 1e9
 
 
 @dataclass(frozen=True)
-class Layout:
+class UnitLayout:
     """The units, all with the same groups. Regions are numbered through the units in turn."""
 
     units: dict[str, Observed]
@@ -37,7 +37,7 @@ class Layout:
     """Each region's area, before any were merged."""
     columns: dict[str, np.ndarray]
     """The study's table of regions."""
-    between: Pairs
+    between: PairVolumes
     """The pairs that lie in two units."""
     sampled: bool
     unmatched: Unmatched
@@ -54,15 +54,15 @@ class Layout:
         start = int(np.argmax(self.columns["unit"] == unit))
         return slice(start, start + len(self.units[unit].regions))
 
-    def pairs_of(self, unit: str) -> Pairs:
+    def pairs_of(self, unit: str) -> PairVolumes:
         """A unit's own pairs."""
         own, start = self.units[unit], self.rows(unit).start
         possible = possible_pairs(self.columns["users"][self.rows(unit)], own.first, own.second)
-        return Pairs(start + own.first, start + own.second, own.sci * possible)
+        return PairVolumes(start + own.first, start + own.second, own.sci * possible)
 
 
 @dataclass(frozen=True)
-class Places:
+class StudyRegions:
     """The table of regions: all of them, and those that the study keeps."""
 
     everywhere: Regions
@@ -70,7 +70,7 @@ class Places:
     column: str | None
 
     @classmethod
-    def read(cls, study: StudyDescription) -> Places:
+    def read(cls, study: StudyDescription) -> StudyRegions:
         """Read the table, and check that it has the columns that the study names."""
         kept = RegionList.read(study.regions)
         for name in filter(None, [study.units.column, *study.results.area_columns]):
@@ -91,7 +91,7 @@ class Places:
         return self.kept.columns_for(ids, [self.column], "the SCI")[self.column]
 
 
-def lay_out(sources: Sources, places: Places, people: People) -> Layout:
+def lay_out(sources: StudyInputs, places: StudyRegions, people: PeopleAndUsers) -> UnitLayout:
     """Match the inputs, form the units, and give each its pairs and the places around it."""
     study, population = sources.description, people.population
     asked = population.take(~places.dropped(population.regions))
@@ -116,11 +116,11 @@ def lay_out(sources: Sources, places: Places, people: People) -> Layout:
     first, second = sci.first[apart], sci.second[apart]
     columns = {"region": ids, "unit": names[unit], "lat": regions.lat, "lon": regions.lon, "users": users}
     columns |= places.kept.columns_for(ids, study.results.area_columns, "the SCI")
-    return Layout(
+    return UnitLayout(
         units=units,
         areas=areas[order],
         columns={name: values[order] for name, values in columns.items()},
-        between=Pairs(number[first], number[second], sci.sci[apart] * possible_pairs(users, first, second)),
+        between=PairVolumes(number[first], number[second], sci.sci[apart] * possible_pairs(users, first, second)),
         sampled=sampled,
         unmatched=inputs.unmatched,
         uncovered=_uncovered(inputs, places),
@@ -154,7 +154,7 @@ def _observe(
     return observe(GeosocialInputs(sci.take(rows), own, inputs.regions.take(rows), users, *around, Unmatched()))
 
 
-def _uncovered(inputs: GeosocialInputs, places: Places) -> dict[str, float]:
+def _uncovered(inputs: GeosocialInputs, places: StudyRegions) -> dict[str, float]:
     outside = inputs.outside_population
     outside = outside.take(~np.isin(outside.regions, inputs.unmatched.regions))
     if not len(outside):

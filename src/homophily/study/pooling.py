@@ -14,7 +14,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.sparse.csgraph import connected_components
 
-from homophily.inference.gaussian import Gaussian, balanced_normal
+from homophily.inference.model.gaussian import Gaussian, balanced_normal
 from homophily.support.arrays import Floats
 
 VARIATION_SCALE = 0.5
@@ -61,7 +61,7 @@ class Pool:
         return identity if unit is None else identity - self.variation @ self.precisions[unit]
 
 
-def pool(prior: Gaussian, evidence: Sequence[Evidence]) -> Pool:
+def fit_pool(prior: Gaussian, evidence: Sequence[Evidence]) -> Pool:
     """Estimate T by its posterior mode on the log scale, with mu integrated out.
 
     T has two deviations for each block of the prior, such as one variable's distances: one moves the block's

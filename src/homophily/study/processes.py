@@ -1,19 +1,15 @@
-"""Processes that run one task at a time, each on one thread, so that no number depends on where a task ran.
+"""Processes that run one task at a time, each on one thread, so that no number depends on where a task ran."""
 
-`multiprocessing` would import the user's script again in each process, could not set the thread counts before NumPy
-loads, and would fail every task when one process is killed for its memory.
-"""
-
+import multiprocessing
 import os
-import pickle
 import signal
-import subprocess
-import sys
 import threading
 from collections.abc import Callable
-from contextlib import suppress
-from queue import SimpleQueue
+from concurrent.futures import Future
 from typing import Any
+
+import psutil
+from loky import BrokenProcessPool, ProcessPoolExecutor
 
 from homophily.support.errors import HomophilyError
 
@@ -21,6 +17,8 @@ _THREAD_COUNTS = (
     *("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "HOMOPHILY_THREADS"),
     "NPROC",  # XLA's
 )
+# loky would take the code that JAX compiles for a leak, and restart the process.
+_ENVIRONMENT = dict.fromkeys(_THREAD_COUNTS, "1") | {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}
 
 
 class TaskError(HomophilyError, RuntimeError):
@@ -28,81 +26,56 @@ class TaskError(HomophilyError, RuntimeError):
 
 
 class Processes:
-    """Starts a process whenever all are busy, and keeps it for later tasks. Safe to call from several threads."""
+    """A process for each thread that calls it.
+
+    Each is a loky pool of its own, since a pool fails all of its tasks when one process is killed for its memory.
+    """
 
     def __init__(self) -> None:
-        self._idle: list[subprocess.Popen[bytes]] = []
-        self._busy: set[subprocess.Popen[bytes]] = set()
-        self._lock = threading.Lock()
+        self._pools: dict[int, ProcessPoolExecutor] = {}
+        self._stopped, self._lock = False, threading.Lock()
 
     def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
         """The result of an importable function."""
-        with self._lock:
-            process = self._idle.pop() if self._idle else _start()
-            self._busy.add(process)
-        assert process.stdin is not None and process.stdout is not None
         try:
-            pickle.dump(pickle.dumps((function, arguments)), process.stdin)
-            process.stdin.flush()
-            result = pickle.load(process.stdout)
-        except EOFError, OSError, pickle.UnpicklingError:
-            _stop(process)
-            raise TaskError(f"its process ended with status {process.returncode}, perhaps out of memory") from None
-        finally:
-            with self._lock:
-                self._busy.discard(process)
-        self._idle.append(process)
-        if isinstance(result, HomophilyError):
-            raise result
-        return result
+            return self._submit(function, *arguments).result()
+        except HomophilyError:
+            raise
+        except BrokenProcessPool:
+            self._pools.pop(threading.get_ident(), None)
+            raise TaskError("its process was killed, perhaps for lack of memory") from None
+        except Exception as error:
+            raise TaskError(f"{type(error).__name__}: {error}") from error
 
-    def interrupt(self) -> None:
-        """End the tasks that are running."""
+    def stop(self) -> None:
+        """End the processes and any tasks that they are running, and start no more."""
         with self._lock:
-            for process in self._busy:
-                process.kill()
+            self._stopped = True
+        for pool in list(self._pools.values()):
+            pool.shutdown(kill_workers=True)
 
-    def release(self) -> None:
-        """End the processes that have no task."""
+    def _submit(self, *task: Any) -> Future[Any]:
+        thread = threading.get_ident()
         with self._lock:
-            while self._idle:
-                _stop(self._idle.pop())
+            if self._stopped:
+                raise TaskError("the study was stopped")
+            if thread not in self._pools:
+                # A Dask worker is a daemon, which may start no process that could outlive it. Ours end with it.
+                multiprocessing.current_process().daemon = False
+                self._pools[thread] = ProcessPoolExecutor(
+                    1, initializer=_follow, initargs=[os.getpid()], env=_ENVIRONMENT
+                )
+            return self._pools[thread].submit(*task)
 
 
-def _start() -> subprocess.Popen[bytes]:
-    environment = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false", **os.environ, **dict.fromkeys(_THREAD_COUNTS, "1")}
-    environment["PYTHONPATH"] = os.pathsep.join(filter(None, sys.path))
-    command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"]
-    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
+def _follow(parent: int) -> None:
+    """Leave Ctrl-C to the parent process, and exit as soon as that has ended."""
 
-
-def _stop(process: subprocess.Popen[bytes]) -> None:
-    with suppress(BrokenPipeError), process:
-        process.kill()
-
-
-def serve() -> None:
-    """Answer the tasks that arrive on stdin, and exit as soon as it closes: then the study has ended."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    answers = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # What a library prints must not get among the answers.
-    tasks: SimpleQueue[bytes] = SimpleQueue()
-
-    def listen() -> None:
+    def watch() -> None:
         try:
-            while True:
-                tasks.put(pickle.load(sys.stdin.buffer))
+            psutil.Process(parent).wait()
         finally:
             os._exit(0)
 
-    threading.Thread(target=listen, daemon=True).start()
-    while True:
-        try:
-            function, arguments = pickle.loads(tasks.get())
-            result = function(*arguments)
-        except HomophilyError as error:
-            result = error
-        except Exception as error:
-            result = TaskError(f"{type(error).__name__}: {error}")
-        pickle.dump(result, answers)
-        answers.flush()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()

@@ -12,12 +12,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.spatial import KDTree
 
-from homophily.data.connectedness import Connectedness, read_connectedness
-from homophily.data.files import find_files, source_name
 from homophily.data.geodesy import cartesian_km
 from homophily.data.ids import id_keys, match_ids, text_keys
 from homophily.data.regions import Regions
-from homophily.data.sci_scan import scan_files
+from homophily.data.sci.connectedness import Connectedness, read_connectedness
+from homophily.data.sci.scan import scan_files
+from homophily.io.files import find_files, source_name
 from homophily.support.arrays import Floats, Ints
 
 NEAREST = 48

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from homophily import __version__
-from homophily.data.output import atomic_file
+from homophily.io.output import atomic_file
 from homophily.study.executors import Submit
 from homophily.support.feedback import progress
 

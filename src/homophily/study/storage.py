@@ -10,20 +10,22 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from homophily.inference.ties import Ties
-from homophily.study.national import Measurement, National
+from homophily.inference.analysis.tie_ends import TieEnds
+from homophily.study.measurement import Measurement, Variables
 from homophily.support.errors import InputError
 
 FORMAT = 1
 
 
-def write(study: National, path: Path) -> None:
+def write(
+    path: Path, columns: dict[str, np.ndarray], measurements: dict[Variables, Measurement], manifest: dict[str, Any]
+) -> None:
     """Write the regions at the root, and each measured set of variables under `measurement_N`."""
-    about = {"manifest": study.manifest, "columns": list(study.columns), "measurements": list(study.measurements)}
-    columns = {f"column_{number}": ("region", values) for number, values in enumerate(study.columns.values())}
-    groups = {"/": xr.Dataset(columns, attrs={"homophily_study_format": FORMAT, "about": json.dumps(about)})}
+    about = {"manifest": manifest, "columns": list(columns), "measurements": list(measurements)}
+    by_region = {f"column_{number}": ("region", values) for number, values in enumerate(columns.values())}
+    groups = {"/": xr.Dataset(by_region, attrs={"homophily_study_format": FORMAT, "about": json.dumps(about)})}
     cells = ("region", "ego", "alter")
-    for number, measured in enumerate(study.measurements.values()):
+    for number, measured in enumerate(measurements.values()):
         arrays: dict[str, Any] = {
             "users": (cells[:2], measured.users),
             "ends": (("kind", *cells), measured.ties.ends),
@@ -34,7 +36,7 @@ def write(study: National, path: Path) -> None:
     xr.DataTree.from_dict(groups).to_netcdf(path, engine="h5netcdf")
 
 
-def read[Loaded: National](path: Path, kind: type[Loaded]) -> Loaded:
+def read(path: Path) -> tuple[dict[str, np.ndarray], dict[Variables, Measurement], dict[str, Any]]:
     """Open a saved study, whole."""
     try:
         with xr.open_datatree(path, engine="h5netcdf", phony_dims="sort") as tree:
@@ -49,7 +51,7 @@ def read[Loaded: National](path: Path, kind: type[Loaded]) -> Loaded:
     except (OSError, KeyError, ValueError) as error:
         cause = "it is not a saved study, or it is damaged" if path.exists() else "no study has finished there"
         raise InputError(f"Cannot open {path}: {cause}.") from error
-    return kind(columns, measurements, about["manifest"])
+    return columns, measurements, about["manifest"]
 
 
 def _column(values: np.ndarray) -> np.ndarray:
@@ -59,4 +61,4 @@ def _column(values: np.ndarray) -> np.ndarray:
 def _measurement(group: Any) -> Measurement:
     arrays = {name: array.values for name, array in group.data_vars.items()}
     placebos = {name.removeprefix("placebo_"): ends for name, ends in arrays.items() if name.startswith("placebo_")}
-    return Measurement(arrays["users"], Ties(arrays["ends"], arrays["log_steps"]), placebos)
+    return Measurement(arrays["users"], TieEnds(arrays["ends"], arrays["log_steps"]), placebos)

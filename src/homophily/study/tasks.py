@@ -5,23 +5,23 @@ from itertools import pairwise, starmap
 
 import numpy as np
 
-from homophily.inference.estimation import Effort
-from homophily.inference.fit import Inference, why_unfittable
-from homophily.inference.fitting import fit_geography, fit_groups
-from homophily.inference.gaussian import Gaussian
-from homophily.inference.likelihood import possible_pairs
-from homophily.inference.measuring import Splitter
-from homophily.inference.model import GLOBAL, assemble
-from homophily.inference.observed import Observed
-from homophily.inference.pipeline import check_coordinates, fit_and_stack
-from homophily.inference.posterior import laplace, point_estimate, remaining_variance
-from homophily.inference.result import Draws, Placebo, Result
-from homophily.inference.runtime import fitting
-from homophily.inference.settings import Settings
-from homophily.inference.ties import Ties, log_steps
-from homophily.inference.unit import prepare
-from homophily.measures.sigma import quotient
-from homophily.study.national import Variables
+from homophily.data.sci.definition import possible_pairs
+from homophily.inference.analysis.model_fit import Draws, ModelFit, Placebo
+from homophily.inference.analysis.splitter import Splitter
+from homophily.inference.analysis.tie_ends import TieEnds, log_steps
+from homophily.inference.fitting.posterior import point_estimate, remaining_variance, skew_corrected
+from homophily.inference.fitting.runtime import fitting
+from homophily.inference.fitting.sandwich import excess_covariance
+from homophily.inference.fitting.stages import fit_geography, fit_groups
+from homophily.inference.inputs import check_coordinates, why_unfittable
+from homophily.inference.model.gaussian import Gaussian
+from homophily.inference.model.log_mean import build_model
+from homophily.inference.model.options import ModelOptions
+from homophily.inference.model.unit import Unit, prepare_unit
+from homophily.inference.pipeline import Effort, fit_and_stack
+from homophily.inference.space.observed import Observed
+from homophily.measures.core.sigma import quotient
+from homophily.study.measurement import Variables
 from homophily.study.pooling import linked_draws
 from homophily.study.steps import Output
 from homophily.support.arrays import Floats, Ints
@@ -29,7 +29,7 @@ from homophily.support.errors import UndefinedError
 
 
 @dataclass(frozen=True)
-class Wanted:
+class Targets:
     """What every unit measures, and what they all share."""
 
     whole: Floats
@@ -43,7 +43,7 @@ class Wanted:
 
 
 @dataclass(frozen=True)
-class Borrowed:
+class PooledPrior:
     """What a unit takes from the others."""
 
     prior: Gaussian
@@ -54,21 +54,20 @@ class Borrowed:
 
 
 @fitting()
-def fit_alone(observed: Observed, settings: Settings, seed: list[int]) -> Output:
+def fit_alone(observed: Observed, options: ModelOptions) -> Output:
     """The first stage: a unit's Laplace posterior under the plain prior. Nothing is measured."""
     _check(observed)
-    baseline = fit_geography(observed, settings)
-    mode = fit_groups(observed, replace(settings, fuzz=baseline.unit.fuzz), baseline)
-    posterior, prior = laplace(mode, np.random.default_rng(seed)), mode.model.prior
-    social = slice(len(GLOBAL), len(prior.names) - settings.latent)
+    baseline = fit_geography(observed, options, prepare_unit(observed, options))
+    mode = fit_groups(observed, options, baseline)
+    posterior, prior, social = skew_corrected(mode), mode.model.prior, mode.model.blocks.social
     with np.errstate(invalid="ignore"):  # A unit with one group of a variable learns nothing of it.
         remaining = remaining_variance(mode.model, posterior)
     return {
         "names": prior.names[social],
         "prior": prior.covariance[social, social],
-        "mean": posterior.leading.mean[social],
-        "covariance": posterior.leading.covariance[social, social],
-        "excess": posterior.excess[social, social],
+        "mean": posterior.mean[social],
+        "covariance": posterior.covariance[social, social],
+        "excess": excess_covariance(mode)[social, social],
         "middle": baseline.unit.middle,
         "remaining": {name: share if share > 0 else 1.0 for name, share in remaining.items()},
     }
@@ -76,7 +75,12 @@ def fit_alone(observed: Observed, settings: Settings, seed: list[int]) -> Output
 
 @fitting()
 def fit_and_measure(
-    observed: Observed, areas: Ints, models: list[Settings], borrowed: Borrowed | None, wanted: Wanted, seed: list[int]
+    observed: Observed,
+    areas: Ints,
+    models: list[ModelOptions],
+    borrowed: PooledPrior | None,
+    targets: Targets,
+    seed: list[int],
 ) -> Output:
     """The second stage: refit and stack, then split the unit's ties at the composition of the whole.
 
@@ -86,12 +90,13 @@ def fit_and_measure(
     _check(observed)
     refitting, drawing = np.random.default_rng(seed).spawn(2)
     # The fit's own draws are at the unit's composition and independent of other units, so the fewest are made.
-    effort, prior = Effort(2, wanted.placebos), borrowed.prior if borrowed else None
+    effort, prior = Effort(2, targets.placebos), borrowed.prior if borrowed else None
+    unit = prepare_unit(observed, models[0])
     with np.errstate(invalid="ignore"):
-        fit = Inference(observed, *fit_and_stack(observed, models, effort, refitting, pooled=prior))
+        fit = fit_and_stack(observed, models, effort, refitting, unit=unit, pooled=prior)
     if borrowed:
-        fit.results = tuple(_discounted(observed, result, borrowed, wanted.whole) for result in fit.results)
-    users, absent = observed.margin(observed.users, ())[:, 0], observed.absent_pairs()
+        fit.results = tuple(_discounted(observed, unit, result, borrowed, targets.whole) for result in fit.results)
+    users, absent = observed.margin(observed.users, ())[:, 0], observed.absent_pairs
     linked = np.zeros((areas.max() + 1,) * 2, bool)
     linked[areas[observed.first], areas[observed.second]] = True
     # Merging two areas must not make up ties between them that the study lacks between all other areas.
@@ -101,13 +106,14 @@ def fit_and_measure(
     by_model, imputed = [], []
     for result in fit.results:
         imputed.append(float(result.imputed * counted @ possible_pairs(users, *absent)))
-        splitter = fit.splitter(replace(result, imputed=result.imputed * counted)).within(wanted.whole)
+        model = build_model(observed, result.options, unit)
+        splitter = Splitter.of(observed, model, result.imputed * counted).within(targets.whole)
         scale = 2 * (known + imputed[-1]) / splitter.destinations.ends.sum()
-        found = measure(splitter, _draws(result, borrowed, wanted, drawing), wanted)
-        by_model.append({names: Ties(scale * ties.ends, ties.steps) for names, ties in found.items()})
-    output = as_output({names: _stacked(by_model, fit.weights, names) for names in wanted.sets}, wanted)
+        found = measure_targets(splitter, _draws(result, borrowed, targets, drawing), targets)
+        by_model.append({names: TieEnds(scale * ties.ends, ties.steps) for names, ties in found.items()})
+    output = as_output({names: _stacked(by_model, fit.weights, names) for names in targets.sets}, targets)
     for row, name in enumerate(observed.variables):
-        shares = observed.margin(wanted.whole[None], [name])[0] / wanted.whole.sum()
+        shares = observed.margin(targets.whole[None], [name])[0] / targets.whole.sum()
         for kind, placebo in fit.best.placebos[name].items():
             output[f"placebo_{row}_{kind}"] = _at_shares(placebo, shares, output[f"ends_{row}"][1].sum(axis=(1, 2)))
     posterior = fit.best.posterior
@@ -122,28 +128,28 @@ def fit_and_measure(
     }
 
 
-def measure(splitter: Splitter, draws: Draws, wanted: Wanted) -> dict[Variables, Ties]:
+def measure_targets(splitter: Splitter, draws: Draws, targets: Targets) -> dict[Variables, TieEnds]:
     """The ties of those wanted sets that lie in one of the model's factors."""
     counts = {
         names: count
-        for names, count in zip(wanted.sets, wanted.draws, strict=True)
+        for names, count in zip(targets.sets, targets.draws, strict=True)
         if any(set(names) <= set(part.variables) for part in splitter.parts)
     }
     ends, edges = splitter.ends(draws.names, draws.estimate), sorted({0, *counts.values()})
-    runs: dict[Variables, list[Ties]] = {names: [] for names in counts}
+    runs: dict[Variables, list[TieEnds]] = {names: [] for names in counts}
     for run in starmap(slice, pairwise(edges)):
         some = replace(draws, values=draws.values[run], unseen=draws.unseen[run])
         sets = [names for names, count in counts.items() if count >= run.stop]
         for names, ties in zip(sets, splitter.ties(some, ends, sets), strict=True):
             runs[names].append(ties)
-    return {names: Ties(own[0].ends, np.concatenate([ties.steps for ties in own])) for names, own in runs.items()}
+    return {names: TieEnds(own[0].ends, np.concatenate([ties.steps for ties in own])) for names, own in runs.items()}
 
 
-def as_output(found: dict[Variables, Ties], wanted: Wanted) -> Output:
+def as_output(found: dict[Variables, TieEnds], targets: Targets) -> Output:
     """`ends_N` and `steps_N` for the N-th wanted set."""
     if not all(np.isfinite(ties.ends).all() for ties in found.values()):
         raise UndefinedError("its parameters give ties that are not finite")
-    return {f"{part}_{wanted.sets.index(n)}": array for n, ties in found.items() for part, array in vars(ties).items()}
+    return {f"{part}_{targets.sets.index(n)}": array for n, ties in found.items() for part, array in vars(ties).items()}
 
 
 def _check(observed: Observed) -> None:
@@ -152,7 +158,7 @@ def _check(observed: Observed) -> None:
     check_coordinates(observed, "the regions")
 
 
-def _discounted(observed: Observed, result: Result, borrowed: Borrowed, whole: Floats) -> Result:
+def _discounted(observed: Observed, unit: Unit, result: ModelFit, borrowed: PooledPrior, whole: Floats) -> ModelFit:
     """The result with dependence among pairs allowed for in its mean too, and the point estimate that follows."""
     prior, posterior = borrowed.prior, result.posterior
     rows = [posterior.names.index(name) for name in prior.names]
@@ -162,7 +168,7 @@ def _discounted(observed: Observed, result: Result, borrowed: Borrowed, whole: F
         posterior = posterior.replace(Gaussian(prior.names, mean, covariance))
     # A distance matters as much as its groups do in the whole, where it will be measured.
     evened = replace(observed, users=np.multiply.outer(observed.margin(observed.users, ())[:, 0], whole / whole.sum()))
-    model = assemble(evened, result.settings, prepare(observed, result.settings), (prior,))
+    model = build_model(evened, result.options, unit, (prior,))
     # That units differ is no doubt about their distances. Only this unit's noise counts, and the pooled mean's error.
     noise = posterior.covariance - posterior.covariance @ np.linalg.solve(model.prior.covariance, posterior.covariance)
     noise[np.ix_(rows, rows)] += borrowed.shared.T @ borrowed.shared / len(borrowed.shared)
@@ -170,13 +176,13 @@ def _discounted(observed: Observed, result: Result, borrowed: Borrowed, whole: F
     return replace(result, posterior=posterior, draws=replace(result.draws, estimate=estimate))
 
 
-def _draws(result: Result, borrowed: Borrowed | None, wanted: Wanted, rng: np.random.Generator) -> Draws:
-    names, shared = (borrowed.prior.names, borrowed.shared) if borrowed else ((), np.zeros((max(wanted.draws), 0)))
+def _draws(result: ModelFit, borrowed: PooledPrior | None, targets: Targets, rng: np.random.Generator) -> Draws:
+    names, shared = (borrowed.prior.names, borrowed.shared) if borrowed else ((), np.zeros((max(targets.draws), 0)))
     values = linked_draws(result.posterior, names, shared, rng)
-    return replace(result.draws, values=values, unseen=wanted.unseen)
+    return replace(result.draws, values=values, unseen=targets.unseen)
 
 
-def _stacked(by_model: list[dict[Variables, Ties]], weights: Floats, names: Variables) -> Ties:
+def _stacked(by_model: list[dict[Variables, TieEnds]], weights: Floats, names: Variables) -> TieEnds:
     """The weighted mean of the models that give these variables. Each supplies its weight's share of the draws."""
     able = [row for row, found in enumerate(by_model) if names in found]
     members, weights = [by_model[row][names] for row in able], weights[able] + 1e-12
@@ -185,12 +191,12 @@ def _stacked(by_model: list[dict[Variables, Ties]], weights: Floats, names: Vari
     weights, count = weights / weights.sum(), len(members[0].steps)
     ends = np.tensordot(weights, [ties.ends for ties in members], 1)
     suppliers = np.searchsorted(np.cumsum(weights)[:-1], (np.arange(count) + 0.5) / count)
-    return Ties(ends, np.array([log_steps(drawn(members[m], row), ends) for row, m in enumerate(suppliers)]))
+    return TieEnds(ends, np.array([log_steps(drawn(members[m], row), ends) for row, m in enumerate(suppliers)]))
 
 
-def drawn(ties: Ties, row: int) -> Floats:
+def drawn(ties: TieEnds, row: int) -> Floats:
     """[3 kinds, regions, groups, groups]: one draw."""
-    one = Ties(ties.ends, ties.steps[row : row + 1])
+    one = TieEnds(ties.ends, ties.steps[row : row + 1])
     return np.concatenate([one.draws(kind) for kind in range(len(ties.ends))])
 
 

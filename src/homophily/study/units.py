@@ -3,12 +3,12 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from homophily.data.recode import find_labels
-from homophily.data.wording import listing
-from homophily.inference.options import MOST_REGIONS
+from homophily.data.ids import find_labels
 from homophily.study.description import UnitsDescription
 from homophily.support.arrays import Floats, Labels
 from homophily.support.errors import InputError
+from homophily.support.limits import MOST_FIT_REGIONS
+from homophily.support.wording import listing
 
 
 def form_units(areas: Labels, points: Floats, description: UnitsDescription) -> Labels:
@@ -36,9 +36,9 @@ def form_units(areas: Labels, points: Floats, description: UnitsDescription) -> 
         nearest = units[~small][KDTree(points[small]).query(points[~small])[0].argmin()]
         merged = small | (units == nearest)
         units[merged] = "+".join(sorted(set(areas[merged])))
-    if sizes.max() > MOST_REGIONS:
+    if sizes.max() > MOST_FIT_REGIONS:
         raise InputError(
             f"The unit {names[sizes.argmax()]!r} has {sizes.max():,} regions, and one fit takes at most "
-            f"{MOST_REGIONS:,}. Name a column of smaller areas as units.column."
+            f"{MOST_FIT_REGIONS:,}. Name a column of smaller areas as units.column."
         )
     return units

@@ -1,1 +1,1 @@
-"""What every layer may use: errors, notes, progress, checks on options, array helpers and compilation."""
+"""What every package may use: errors, limits, checks of options, notes, threads and shared solvers."""

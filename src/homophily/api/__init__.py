@@ -1,1 +1,0 @@
-"""The public functions: read, compute, build the result frame."""

@@ -1,1 +1,0 @@
-"""The frames behind the methods of `Fit`."""

@@ -1,1 +1,0 @@
-"""The folders that commands write: their tables, their report, and the record of both."""

@@ -1,1 +1,0 @@
-"""What stands between the percolation functions and their numerical code."""

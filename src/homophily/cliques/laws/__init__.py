@@ -1,0 +1,1 @@
+"""Maximum-entropy laws of clique compositions, and random networks drawn from them."""

@@ -1,0 +1,1 @@
+"""Census tables as published, and their recoding into categories."""

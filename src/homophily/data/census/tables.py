@@ -1,0 +1,270 @@
+"""What the columns of the US Census Bureau's tables mean: estimates, margins of error, annotations and labels."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import compress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from homophily.data.census.recipes import Recipe
+from homophily.data.ids import match_ids, unique_ids
+from homophily.data.totals import without_total_row
+from homophily.io.census_exports import PREFIX
+from homophily.io.files import find_files, is_path, source_name
+from homophily.io.formats import read_sheet
+from homophily.io.labels import as_text
+from homophily.io.layout import column_key
+from homophily.io.sheet import Sheet
+from homophily.io.table import Table, TableInput, join_sheets, read_table
+from homophily.support.arrays import Bools, Floats, Ints, Labels
+from homophily.support.errors import InputError
+from homophily.support.feedback import note
+from homophily.support.wording import listing
+
+ESTIMATE = re.compile(r"[A-Z]+\d\w*_\d{3,4}(E|PE|N|C|P)|[PH][A-Z]*\d{3}[A-Z]?\d{3}")
+"""The name of a column of estimates or counts."""
+MARGIN = re.compile(r"[A-Z]+\d\w*_\d{3,4}(P?M|P?[EM]A|NA)")
+"""The name of a column of margins of error, or of annotations."""
+_PUBLISHED = re.compile(r"[A-Z\d_]+")
+_UNAVAILABLE_CODES = (-222222222, -333333333, -666666666, -888888888, -999999999)
+# An estimate that is controlled to an independent total has no sampling error.
+_CONTROLLED, _CONTROLLED_CODE = "*****", -555555555
+_ANNOTATIONS = pa.array([_CONTROLLED, "(X)", "N", "-", "**", "***", "null", ""])
+
+
+def census_numbers(table: Table, columns: Sequence[str]) -> Floats:
+    """Numbers `[columns, rows]`, with NaN where the Bureau gives an annotation in place of a value."""
+    values, texts = np.empty((len(columns), len(table))), {}
+    for at, column in enumerate(columns):
+        cells = table.frame[column]
+        if cells.dtype.kind in "iuf":
+            values[at] = _decoded(table.numbers(column, allow_missing=True))
+        else:
+            texts[at] = as_text(cells)
+    if not texts:
+        return values
+    # The Bureau's own spelling, with at most two decimals, is read once for each distinct value of all columns.
+    coded = pa.concat_arrays(list(texts.values())).dictionary_encode()
+    distinct, codes = _unannotated(coded.dictionary), coded.indices.to_numpy().reshape(len(texts), -1)
+    plain = pc.match_substring_regex(distinct, r"^-?\d+(\.\d\d?)?$").fill_null(True)
+    numbers = pc.if_else(plain, distinct, None).cast(pa.float64()).to_numpy(zero_copy_only=False)
+    values[list(texts)] = _decoded(numbers)[codes]
+    if not pc.all(plain).as_py():
+        formatted = list(compress(texts, ~plain.to_numpy(zero_copy_only=False)[codes].all(axis=1)))
+        bounds = {columns[at]: _as_bounds(_unannotated(texts[at]), table.name, columns[at]) for at in formatted}
+        frame = pd.DataFrame({name: pd.arrays.ArrowExtensionArray(text) for name, text in bounds.items()})
+        written = replace(table, frame=frame.set_axis(table.frame.index))
+        values[formatted] = _decoded(written.matrix([columns[at] for at in formatted], allow_missing=True).T)
+    return values
+
+
+def _decoded(values: Floats) -> Floats:
+    """Numbers without the large negative ones that stand for annotations in API replies."""
+    return np.where(np.isin(values, _UNAVAILABLE_CODES), np.nan, np.where(values == _CONTROLLED_CODE, 0.0, values))
+
+
+def _unannotated(text: pa.Array) -> pa.Array:
+    text = pc.utf8_trim_whitespace(text)
+    return pc.if_else(pc.is_in(text, _ANNOTATIONS), pc.if_else(pc.equal(text, _CONTROLLED), "0", None), text)
+
+
+def _as_bounds(text: pa.Array, name: str, column: str) -> pa.Array:
+    """Open-ended values, such as the median `250,000+`, as their bounds."""
+    bounded = text.filter(pc.or_(pc.ends_with(text, "+"), pc.ends_with(text, "-")))
+    if not len(bounded):
+        return text
+    note(f"{name}: open-ended values of {column}, such as {bounded[0].as_py()!r}, are read as their bounds.")
+    return pc.replace_substring_regex(text, r"(\d)[+-]$", r"\1")
+
+
+@dataclass(frozen=True)
+class JoinedTables:
+    """Wide tables side by side, with a row for each region that is in any. `rows[t]` places table t's rows."""
+
+    name: str
+    regions: Labels
+    tables: Sequence[Table]
+    rows: Sequence[Ints]
+
+    @classmethod
+    def of(cls, name: str, tables: Sequence[Table], region: str | None) -> JoinedTables:
+        """Match tables by their ids: the column `region`, or else `GEO_ID`, or else the first."""
+        regions = np.array([], dtype=object)
+        rows: list[Ints] = []
+        tables = [without_total_row(table) for table in tables]
+        for table in tables:
+            column = table.column(region) if region else table.find("GEO_ID", "GEOID") or table.id_column()
+            ids = unique_ids(table, column)
+            _refuse_mixed_levels(ids, table.name)
+            found = match_ids(ids, regions, names=(table.name, tables[0].name)) if rows else np.full(len(ids), -1)
+            new = found < 0
+            found[new] = len(regions) + np.arange(new.sum())
+            regions = np.concatenate([regions, ids[new]])
+            rows.append(found)
+        return cls(name, regions, tables, rows)
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns of all tables, each once."""
+        return list(dict.fromkeys(column for table in self.tables for column in table.columns))
+
+    def _holders(self, column: str) -> list[int]:
+        """The positions of the tables that have a column."""
+        holders = [at for at, table in enumerate(self.tables) if column in table.frame]
+        holders = holders or [at for at, table in enumerate(self.tables) if table.has(column)]
+        if not holders:
+            raise InputError(f"{self.name} has no column {column!r}. Its columns are {listing(self.columns, 20)}.")
+        return holders
+
+    def numbers(self, columns: Sequence[str], *, counts: bool = False) -> Floats:
+        """Values `[columns, regions]`; NaN for a region that lacks the table, or has an annotation in its place."""
+        values = np.full((len(columns), len(self.regions)), np.nan)
+        holders = [self._holders(column) for column in columns]
+        for number, (table, rows) in enumerate(zip(self.tables, self.rows, strict=True)):
+            held = [at for at, tables in enumerate(holders) if number in tables]
+            names = [table.column(columns[at]) for at in held]
+            own = _counts(table, names) if counts else census_numbers(table, names)
+            if number:
+                cells = np.ix_(np.array(held, dtype=np.intp), rows)
+                earlier = values[cells]
+                _refuse_first(table, names, np.abs(earlier - own) > 0, "differs from an earlier file's value")
+                values[cells] = np.fmax(earlier, own)
+            else:
+                values[held, : len(rows)] = own
+        return values
+
+    def text(self, column: str) -> Labels:
+        """A column by region, empty where no table has it."""
+        values = np.full(len(self.regions), "", dtype=object)
+        for table, rows in zip(self.tables, self.rows, strict=True):
+            if table.has(column):
+                values[rows] = table.text(column)
+        return values
+
+    def label(self, column: str) -> str:
+        """A column's label in the second header row, if its file has one."""
+        return self.tables[self._holders(column)[0]].descriptions.get(column, "")
+
+    def check(self, recipe: Recipe, name: str) -> None:
+        """Refuse tables whose columns or labels are not those that a recipe was written for."""
+        present = {column.upper() for column in self.columns}
+        absent = [column for column in recipe.columns if column not in present]
+        if absent:
+            raise InputError(
+                f"{self.name} lacks the columns {listing(absent, 3)}. The recipe {name!r} needs {recipe.tables}."
+            )
+        for column in (column for column in recipe.lines if column in present):
+            label = self.label(column)
+            if label and _label_key(label.split("!!")) != _label_key(recipe.lines[column]):
+                raise InputError(
+                    f"{self.name}: {column} is labelled {label!r}, where the recipe {name!r} expects "
+                    f"{'!!'.join(('Total', *recipe.lines[column]))!r}. It is another table, or another year's layout."
+                )
+        for column in present.intersection(recipe.beyond):
+            raise InputError(f"{self.name} has a column {column}, so it is not the table that {name!r} expects.")
+
+
+def _counts(table: Table, columns: Sequence[str]) -> Floats:
+    """`census_numbers` for counts. Only the Bureau's own columns may lack a value."""
+    official = np.array([bool(ESTIMATE.fullmatch(column.upper())) for column in columns], dtype=bool)
+    values = np.empty((len(columns), len(table)))
+    values[official] = census_numbers(table, list(compress(columns, official)))
+    values[~official] = table.matrix(list(compress(columns, ~official))).T
+    _refuse_first(table, columns, values < 0, "is negative")
+    return values
+
+
+def _refuse_first(table: Table, columns: Sequence[str], wrong: Bools, reason: str) -> None:
+    if wrong.any():
+        at, row = np.argwhere(wrong)[0]
+        raise table.refusal(row, columns[at], reason)
+
+
+def _refuse_mixed_levels(ids: Labels, name: str) -> None:
+    """Files arrive with one summary level, but a frame made from an export may hold counties and their state."""
+    if re.match(PREFIX, ids[0]):
+        examples = {region[:3]: region for region in ids}
+        if len(examples) > 1:
+            raise InputError(
+                f"{name} mixes geographic levels ({listing(examples.values())}), so people would be counted twice. "
+                "Keep one, or give the path of the export."
+            )
+
+
+def _label_key(parts: Sequence[str]) -> list[str]:
+    """A label without what changes between years and products: case, punctuation, "Estimate" and "Total"."""
+    words = [re.sub(r"\b0(?=\.)|[^a-z\d]", "", part.lower()) for part in parts]
+    return [word for word in words if word not in ("", "estimate", "total")]
+
+
+def open_tables(source: TableInput, role: str, *, margins: bool) -> tuple[str, list[Table]]:
+    """A name for some files or frames, and their tables. Files with the same columns are stacked into one.
+
+    Without `margins`, the margins of error and annotations, which are most of an export, need not be read.
+    """
+    name = source_name(source, role)
+    if not is_path(source):
+        several = isinstance(source, list | tuple) and len(source) and all(hasattr(each, "columns") for each in source)
+        frames: Any = source if several else [source]
+        return name, [_as_published(read_table(frame, role=role)) for frame in frames]
+    alike: dict[frozenset[str], dict[str, Sheet]] = {}
+    for file in find_files(source, role=role):
+        sheet = read_sheet(file, header=True, unwanted=None if margins else MARGIN)
+        if not len(sheet.cells):
+            raise InputError(f"{file.name} has no rows.")
+        alike.setdefault(frozenset(sheet.cells.column_names), {})[file.name] = sheet
+    return name, [_as_published(join_sheets(name, sheets)) for sheets in alike.values()]
+
+
+def _as_published(table: Table) -> Table:
+    """The Bureau's columns under its own spelling, where they have become `b03002_001e` or `B03002 001E`."""
+    keys = {column: column_key(column).upper() for column in table.columns if not _PUBLISHED.fullmatch(column)}
+    names = {
+        column: key
+        for column, key in keys.items()
+        if (ESTIMATE.fullmatch(key) or MARGIN.fullmatch(key)) and key not in table.frame
+    }
+    if not names or len(set(names.values())) < len(names):
+        return table
+    descriptions = {names.get(column, column): label for column, label in table.descriptions.items()}
+    return replace(table, frame=table.frame.rename(columns=names), descriptions=descriptions)
+
+
+def read_census(source: TableInput, *, long: bool = False) -> pd.DataFrame:
+    """Read data.census.gov exports (CSV or zip) or Census API replies (JSON) as numbers.
+
+    Annotations that stand for no value, such as `(X)`, `N`, `-` and -666666666, become NaN. The margin of error of a
+    controlled estimate (`*****`) is 0. States listed among smaller regions are left out, with a note.
+
+    Args:
+        source: A path, glob or list of paths. Different tables are joined by region; parts of one are stacked.
+        long: Give a row per region and column, with the column's label and margin of error.
+
+    Returns:
+        `region`, `name` and a column per estimate; or, if `long`, the columns `region`, `name`, `column`, `label`,
+        `estimate` and `margin_of_error`.
+    """
+    joined = JoinedTables.of(*open_tables(source, "census table", margins=long), None)
+    present = joined.columns
+    columns = [column for column in present if ESTIMATE.fullmatch(column)]
+    if not columns:
+        raise InputError(
+            f"{joined.name} has no columns of census estimates, such as B03002_001E or P9_001N. "
+            f"Its columns are {listing(present, 10)}."
+        )
+    places = pd.DataFrame({"region": joined.regions, "name": joined.text("NAME")})
+    estimates = joined.numbers(columns).T
+    if not long:
+        return pd.concat([places, pd.DataFrame(estimates, columns=columns, copy=False)], axis=1)
+    errors = [column[:-1] + "M" if column.endswith("E") else "" for column in columns]
+    given = [at for at, error in enumerate(errors) if error in present]
+    margins = np.full(estimates.shape, np.nan)
+    margins[:, given] = joined.numbers([errors[at] for at in given]).T
+    legend = pd.DataFrame({"column": columns, "label": [joined.label(column).strip(" !") for column in columns]})
+    rows = places.astype("category").merge(legend.astype("category"), how="cross")
+    return rows.assign(estimate=estimates.ravel(), margin_of_error=margins.ravel())

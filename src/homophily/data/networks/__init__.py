@@ -1,0 +1,1 @@
+"""Networks, their nodes, ready-made groups and timed contacts."""

@@ -1,0 +1,1 @@
+"""Meta's Social Connectedness Index, and its match to a population and its regions."""

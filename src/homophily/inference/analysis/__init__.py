@@ -1,0 +1,1 @@
+"""What follows from a posterior: ties between groups, placebos, checks and comparisons."""

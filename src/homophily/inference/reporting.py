@@ -1,0 +1,125 @@
+"""The folder that `homophily infer` writes, and what a fit puts in its report."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from homophily.inference.fit import FIT_FILE, Fit
+from homophily.measures.local_segregation import local_segregation
+from homophily.measures.mixing import mixing
+from homophily.measures.segregation import segregation
+from homophily.report.caveats.estimates import table_limits
+from homophily.report.caveats.model import (
+    NOT_FITTED,
+    failed_placebos,
+    fit_coverage,
+    imputed_pairs,
+    model_limits,
+    unmatched_regions,
+)
+from homophily.report.folders.record import file_name, recorded_files, replace_results
+from homophily.report.pages.inferred import InferredReport, inferred_page
+from homophily.report.pages.methods import NO_MODEL, fit_method, model_method
+from homophily.report.pages.page import render
+from homophily.report.sentences import Statement
+from homophily.support.feedback import note
+from homophily.support.wording import counted
+
+OPTIONAL_TABLES = ("sensitivity.csv", "distance_slopes.csv", "decay_curves.csv", "truth.csv")
+
+REPLICATES = 40
+MOST_REGIONS_FOR_MORAN = 500
+"""Moran's I takes a product of two regions x regions matrices for each replicate, too slow for a large unit's page."""
+
+
+def write_fit(
+    fit: Fit,
+    directory: Path,
+    *,
+    sensitivity: bool = False,
+    by_distance: bool = False,
+    truth: pd.DataFrame | None = None,
+) -> pd.DataFrame:
+    """Write the fit, its tables and its report, all or none, and return the main table.
+
+    `truth` has a simulated society's `truth` by `variable`, `kind` and `divergence`. The report then says so.
+    """
+    directory, tables = directory.expanduser(), main_tables(fit)
+    identified = [name for name in fit.variables if not fit.why_unidentified([name], "social")]
+    if sensitivity and identified:
+        tables["sensitivity.csv"] = fit.sensitivity(identified[0])
+    if by_distance and identified:
+        tables["distance_slopes.csv"] = pd.concat(map(fit.distance_slopes, identified))
+        tables["decay_curves.csv"] = pd.concat(map(fit.decay_curves, identified))
+    if truth is not None:
+        tables["truth.csv"] = truth
+    page = render(inferred_page(describe_fit(fit, tables)))
+    replace_results(directory, {**recorded_files("infer", tables, page), FIT_FILE: fit.save}, OPTIONAL_TABLES)
+    for limit in table_limits(tables):
+        if limit.grave:  # Not everyone who takes the table opens the report.
+            note(f"{limit.lead} {limit.text}")
+    return tables["segregation.csv"]
+
+
+def main_tables(fit: Fit) -> dict[str, pd.DataFrame]:
+    """The tables that every fit's folder and page have."""
+    return {"segregation.csv": segregation(fit), "mixing.csv": mixing(fit), "distances.csv": fit.distances()}
+
+
+def describe_fit(fit: Fit, tables: Mapping[str, pd.DataFrame]) -> InferredReport:
+    """Add maps, checks, limits and settings to the fit's tables."""
+    observed, size = fit.observed, len(fit.regions)
+    tables = {**tables, "local.csv": local_segregation(fit, kind=["total", "residential"])}
+    statistics = ["coverage", "autocorrelation" if size <= MOST_REGIONS_FOR_MORAN else "variation"]
+    if fit.stack.results:
+        tables["parameters.csv"] = fit.parameters()
+    scope = f"{counted(size, 'region')} with {observed.people[:size].sum():,.0f} people"
+    if "truth.csv" in tables:
+        scope = f"A simulated society of {scope}. No number here is about real people."
+    else:
+        scope += ". Ties between groups are inferred from the Social Connectedness Index."
+    return InferredReport(
+        scope=scope,
+        tables=tables,
+        limits=list(_limits(fit)),
+        method=_method(fit),
+        settings=_settings(fit),
+        places=pd.DataFrame({"region": fit.regions, "lat": observed.lat[:size], "lon": observed.lon[:size]}),
+        pairs=fit.pairs() if fit.stack.results else None,
+        checks={name: fit.check(name, draws=REPLICATES) for name in statistics if fit.stack.results},
+    )
+
+
+def _limits(fit: Fit) -> Iterator[Statement]:
+    observed, size = fit.observed, len(fit.regions)
+    yield fit_coverage(size, everyone_is_a_user=np.array_equal(observed.people[:size], observed.users))
+    yield unmatched_regions(fit.unmatched)
+    if not fit.stack.results:
+        yield NOT_FITTED
+        return
+    best = fit.best
+    yield imputed_pairs(len(best.imputed), best.diagnostics["imputed share of ties"])
+    if failed := int(best.diagnostics["placebos not converged"]):
+        yield failed_placebos(failed)
+    yield from model_limits(best.options.model, best.options.guards)
+
+
+def _method(fit: Fit) -> str:
+    if not fit.stack.results:
+        return NO_MODEL
+    best, options = fit.best, fit.best.options
+    model = model_method(options.model, options.guards, options.method, options.mean_degree)
+    placebos = any(best.placebos.values())
+    return fit_method(model, len(best.pairs.km), len(best.draws.values), len(fit.stack.results), placebos=placebos)
+
+
+def _settings(fit: Fit) -> dict[str, Any]:
+    settings: dict[str, Any] = {role: file_name(source) for role, source in fit.sources.items()}
+    for item, *values in fit.diagnostics().to_numpy() if fit.stack.results else ():
+        if not item.startswith("deviation of"):
+            texts = [f"{value:.6g}" if isinstance(value, float) else str(value) for value in values if pd.notna(value)]
+            settings[item.replace("_", " ")] = texts[0] if len(set(texts)) == 1 else "; ".join(texts)
+    return settings

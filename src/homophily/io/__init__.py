@@ -1,0 +1,1 @@
+"""File formats: from files to tables and graphs, and atomic output."""

@@ -1,0 +1,167 @@
+"""Writing results: never half a file, never a rounded number, never a cell that a spreadsheet would run."""
+
+import gzip
+import io
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from homophily.io.labels import FORMULA, as_text
+from homophily.support.errors import InputError
+from homophily.support.wording import listing
+
+type PathLike = str | os.PathLike[str]
+TABLE_SUFFIXES = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".json", ".parquet")
+
+
+@contextmanager
+def _staging(directory: Path) -> Iterator[Path]:
+    """A scratch folder inside `directory`, from which files can be renamed into place."""
+    try:
+        directory.mkdir(parents=True, exist_ok=True)
+        staging = Path(tempfile.mkdtemp(prefix=".homophily-", dir=directory))
+    except OSError as error:
+        reason = "it is a file, not a folder" if directory.is_file() else error.strerror
+        raise InputError(f"Cannot write to {directory}: {reason}.") from error
+    try:
+        yield staging
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+
+
+def _refuse_folder(path: Path) -> None:
+    if path.is_dir():
+        raise InputError(f"Cannot write {path}: it is a folder.")
+
+
+@contextmanager
+def atomic_file(path: PathLike) -> Iterator[Path]:
+    """Give a temporary path with the same name, and move that file to `path` if the block succeeds."""
+    path = Path(path).expanduser()
+    _refuse_folder(path)
+    if path.exists() and not path.is_file():  # A pipe or device cannot be replaced.
+        yield path
+        return
+    target = path.resolve()
+    with _staging(target.parent) as staging:
+        yield staging / path.name
+        os.replace(staging / path.name, target)
+
+
+def write_files(directory: PathLike, writers: Mapping[str, Callable[[Path], object]]) -> None:
+    """Call each writer with a temporary path, then replace all of the named files in `directory`, or none."""
+    directory = Path(directory).expanduser()
+    for name in writers:
+        _refuse_folder(directory / name)
+    with _staging(directory) as staging:
+        for name, write in writers.items():
+            (staging / "new" / name).parent.mkdir(parents=True, exist_ok=True)
+            write(staging / "new" / name)
+        touched = []
+        try:
+            for index, name in enumerate(writers):
+                target, earlier = directory / name, staging / str(index)
+                target.parent.mkdir(parents=True, exist_ok=True)
+                if os.path.lexists(target):
+                    os.replace(target, earlier)
+                touched.append((target, earlier))
+                os.replace(staging / "new" / name, target)
+        except BaseException:
+            for target, earlier in touched:
+                os.replace(earlier, target) if os.path.lexists(earlier) else target.unlink(missing_ok=True)
+            raise
+
+
+def _guarded(text: pa.Array) -> pa.Array:
+    is_number = pc.match_substring_regex(text, r"^[+-]\d*\.?\d+([eE][+-]?\d+)?$")
+    return pc.if_else(is_number, text, pc.replace_substring_regex(text, f"(?s)^{FORMULA}", r"'\0"))
+
+
+def _csv_column(column: pd.Series) -> pa.Array:
+    """Numbers as they are, and anything else as guarded text. The work on text is done on the distinct values."""
+    if column.dtype.kind not in "iuf":
+        codes, distinct = pd.factorize(column.map(str, na_action="ignore") if column.dtype == object else column)
+        text = _guarded(as_text(np.asarray(distinct, dtype=object)))
+        empty = np.append(pc.binary_length(text).to_numpy() == 0, True)[codes]
+        return pa.DictionaryArray.from_arrays(pa.array(codes, mask=empty), text)
+    numbers = pa.array(column, from_pandas=True)
+    if column.dtype.kind == "f" and not (column % 1).any() and (column.abs() < 1e15).any():
+        # Arrow writes 2.0 as 2, and a column of nothing else would be read back as whole numbers.
+        return pc.replace_substring_regex(numbers.cast(pa.string()), r"^(-?\d+)$", r"\1.0")
+    return numbers
+
+
+def _write_csv(frame: pd.DataFrame, file: Any, separator: str) -> None:
+    """Arrow quotes all text or none. A semicolon needs quotes too, since many spreadsheets split cells at it."""
+
+    def quoting(*texts: pa.Array) -> str:
+        special = f'["\r\n;{separator}]'
+        return "needed" if any(pc.match_substring_regex(text, special).true_count for text in texts) else "none"
+
+    names = _guarded(pa.array(map(str, frame.columns), pa.string()))
+    columns = [_csv_column(column) for _, column in frame.items()]
+    texts = [column.dictionary for column in columns if isinstance(column, pa.DictionaryArray)]
+    options = pa.csv.WriteOptions(
+        delimiter=separator, quoting_header=quoting(names), quoting_style=quoting(*texts), batch_size=2**16
+    )
+    pa.csv.write_csv(pa.table(columns, names=names.to_pylist()), file, options)
+
+
+def csv_text(frame: pd.DataFrame, *, separator: str = ",") -> str:
+    """A frame as CSV, at full precision and without its index. Text such as `=1+1` is written as `'=1+1`."""
+    buffer = io.BytesIO()
+    _write_csv(frame, buffer, separator)
+    return buffer.getvalue().decode()
+
+
+def json_text(frame: pd.DataFrame) -> str:
+    """A frame as a JSON list of records, at full precision. Missing values are null, infinite ones "inf"."""
+    plain = frame.astype(object).where(frame.notna(), None).replace({np.inf: "inf", -np.inf: "-inf"})
+    records = (json.dumps(record, default=_plain, ensure_ascii=False) for record in plain.to_dict("records"))
+    return "[" + ",\n ".join(records) + "]\n"
+
+
+def _plain(value: object) -> object:
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else str(value)
+
+
+def write_csv(frame: pd.DataFrame, path: PathLike, *, separator: str = ",") -> None:
+    """Write `csv_text` atomically, gzipped if the name ends in `.gz`."""
+    with atomic_file(path) as temporary, temporary.open("wb") as file:
+        if temporary.suffix.lower() == ".gz":
+            with gzip.GzipFile(fileobj=file, mode="wb", compresslevel=3, mtime=0) as packed:
+                _write_csv(frame, packed, separator)
+        else:
+            _write_csv(frame, file, separator)
+
+
+def table_suffix(path: PathLike) -> str:
+    """The format that a file's name asks for. Call it before long work, to refuse a bad name early."""
+    suffix = next((suffix for suffix in TABLE_SUFFIXES if os.fspath(path).lower().endswith(suffix)), None)
+    if suffix is None:
+        raise InputError(f"Cannot tell which format to write {path} in. End its name in {listing(TABLE_SUFFIXES, 9)}.")
+    return suffix
+
+
+def write_table(frame: pd.DataFrame, path: PathLike) -> None:
+    """Write a frame atomically as CSV, TSV (either perhaps gzipped), JSON or Parquet, by the suffix of `path`."""
+    suffix = table_suffix(path)
+    if suffix not in (".json", ".parquet"):
+        write_csv(frame, path, separator="\t" if suffix.startswith(".tsv") else ",")
+        return
+    with atomic_file(path) as temporary:
+        if suffix == ".json":
+            temporary.write_text(json_text(frame), encoding="utf-8")
+        else:
+            frame.to_parquet(temporary, index=False)

@@ -1,0 +1,1 @@
+"""Sigma and the formulas on it, as plain arrays."""

@@ -1,0 +1,1 @@
+"""From a statistic of sigma to the rows of a result, with their intervals."""

@@ -1,0 +1,143 @@
+"""A fit or a study as a source of sigmas. It brings its own draws."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from homophily.measures.core.counterfactuals import evenly_spread, from_ends, people_shares, residential
+from homophily.measures.core.resampling import Measured
+from homophily.measures.core.sigma import Kind, Sigma
+from homophily.measures.sources.base import BATCH_CELLS, Plan, Statistic, TieSource
+from homophily.measures.sources.selection import Needs, Selection, Subject
+from homophily.support.arrays import Floats, Labels
+from homophily.support.errors import InputError
+from homophily.support.wording import listing
+
+
+class Estimate(ABC):
+    """A source whose sigma is inferred rather than observed: a fit, or a study of many fits.
+
+    `variables` names one variable or several. The groups of several are their combinations, the last varying fastest.
+    """
+
+    @property
+    @abstractmethod
+    def variables(self) -> tuple[str, ...]:
+        """The names of the variables."""
+
+    @property
+    @abstractmethod
+    def regions(self) -> Labels:
+        """The ids of the regions, in the order of sigma's region axis."""
+
+    @abstractmethod
+    def groups(self, variable: str) -> Labels:
+        """The labels of one variable's groups."""
+
+    @abstractmethod
+    def users(self, variables: Sequence[str]) -> Floats:
+        """[regions, groups]: the people who can have ties."""
+
+    @abstractmethod
+    def tie_ends(self, variables: Sequence[str], kind: Kind) -> Floats:
+        """[regions, groups, groups]: the point estimate of any kind but `residential`."""
+
+    @abstractmethod
+    def drawn_tie_ends(self, variables: Sequence[str], kind: Kind) -> Floats:
+        """[draws, regions, groups, groups]: draws that carry its uncertainty."""
+
+    @abstractmethod
+    def total_tie_ends(self) -> float:
+        """Twice the number of ties; NaN if no model was fitted."""
+
+    @abstractmethod
+    def placebos(self, variables: Sequence[str]) -> dict[str, Sigma]:
+        """`social` sigmas refitted on made-up compositions, by type of placebo, on one leading axis."""
+
+    @abstractmethod
+    def why_unidentified(self, variables: Sequence[str], kind: Kind) -> str | None:
+        """Why the data cannot give this result, as a sentence, or None if they can."""
+
+    @abstractmethod
+    def headcount(self) -> float:
+        """How many people the shares in sigma are shares of."""
+
+    def sigma(self, variables: Sequence[str], kind: Kind) -> Sigma:
+        """The point estimate."""
+        if kind == "residential":
+            return residential(self.users(variables), self.total_tie_ends() / self.headcount() ** 2)
+        return self._sigma(self.tie_ends(variables, kind), variables, kind)
+
+    def sigma_draws(self, variables: Sequence[str], kind: Kind) -> Sigma:
+        """Its draws, on one leading axis. `residential` is exact, and has no such axis."""
+        if kind == "residential":
+            return self.sigma(variables, kind)
+        return self._sigma(self.drawn_tie_ends(variables, kind), variables, kind)
+
+    def _sigma(self, ends: Floats, variables: Sequence[str], kind: Kind) -> Sigma:
+        people = people_shares(self.users(variables))
+        return from_ends(ends / self.headcount() ** 2, evenly_spread(people) if kind == "social" else people)
+
+
+@dataclass
+class EstimateSource(TieSource):
+    """One variable of a fit or study, or the combinations of several. It brings its own draws."""
+
+    estimate: Estimate
+    variables: Sequence[str]
+
+    def __post_init__(self) -> None:
+        self._sigmas: dict[Kind, Sigma] = {}
+
+    def sigma(self, kind: Kind) -> Sigma:
+        if kind not in self._sigmas:
+            self._sigmas[kind] = self.estimate.sigma(self.variables, kind)
+        return self._sigmas[kind]
+
+    def headcount(self) -> float:
+        return self.estimate.headcount()
+
+    def why_unidentified(self, kind: Kind) -> str | None:
+        return self.estimate.why_unidentified(self.variables, kind)
+
+    def measure(self, statistic: Statistic, kinds: Sequence[Kind], plan: Plan) -> dict[Kind, Measured]:
+        return {
+            kind: Measured(
+                statistic(self.sigma(kind)),
+                _in_batches(statistic, self.estimate.sigma_draws(self.variables, kind)),
+                posterior=True,
+            )
+            for kind in kinds
+        }
+
+    def placebos(self, statistic: Statistic) -> dict[str, Floats]:
+        placebos = self.estimate.placebos(self.variables)
+        return {name: _in_batches(statistic, sigma) for name, sigma in placebos.items() if all(sigma.shape)}
+
+
+def _in_batches(statistic: Statistic, sigma: Sigma) -> Floats:
+    """A statistic of every draw. A sigma without a leading axis is a single draw."""
+    if sigma.ego.ndim == 2:
+        return statistic(sigma)[None]
+    count, regions, groups = sigma.ego.shape
+    batch = max(1, BATCH_CELLS // (regions * groups**2))
+    return np.concatenate([statistic(sigma.take(slice(at, at + batch))) for at in range(0, count, batch)])
+
+
+def estimate_subjects(estimate: Estimate, selection: Selection, needs: Needs) -> Iterator[Subject]:
+    """One subject for each variable."""
+    selection.allow_only("a fit or study", "group", "joint", "regions", "max_unmatched")
+    for chosen in selection.variable_sets([name for name in estimate.variables if name not in needs.crossed]):
+        variables = (*needs.crossed, *chosen)
+        unknown = [name for name in variables if name not in estimate.variables]
+        if unknown or len(set(variables)) < len(variables):
+            cause = f"has no variable {unknown[0]!r}" if unknown else "cannot cross a variable with itself"
+            raise InputError(f"The fit {cause}. Its variables are {listing(estimate.variables, 20)}.")
+        yield Subject(
+            source=EstimateSource(estimate, variables),
+            variables=variables,
+            groups=tuple(estimate.groups(name) for name in variables),
+            regions=estimate.regions,
+        )

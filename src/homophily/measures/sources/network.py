@@ -1,0 +1,186 @@
+"""An observed network as a source of sigmas, with its bootstrap and its null models."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from homophily.measures.core.counterfactuals import from_ends, people_shares, residential
+from homophily.measures.core.resampling import Measured, replicate
+from homophily.measures.core.sigma import KINDS, Kind, Sigma
+from homophily.measures.sources.base import Plan, Statistic, TieSource
+from homophily.support.arrays import Floats, Ints
+from homophily.support.errors import ConvergenceError
+from homophily.support.feedback import unreported
+from homophily.support.pairs import distinct_pairs, pair_keys
+
+if TYPE_CHECKING:
+    from homophily.measures.sources.tie_rates import RegionPairs
+
+_CHUNK = 2**16
+_FROM_RATES: tuple[Kind, ...] = ("social", "geographical")
+_CHANCE_WORK = 10_000_000
+"""Unless draws are asked for, `chance` averages as many shuffles as take about this many steps, from 5 to 200."""
+_WORTH_THREADS = 100_000
+"""A draw of fewer steps is mostly Python, and threads would only wait for each other."""
+
+
+@dataclass
+class NetworkSource(TieSource):
+    """Ties [ties, 2] among people with `groups` and perhaps `regions` [people], which are codes below `shape`."""
+
+    edges: Ints
+    weights: Floats | None
+    groups: Ints
+    regions: Ints | None
+    shape: tuple[int, int]
+    directed: bool = False
+    """Whether only a tie's first end is an ego. S and phi need both to be."""
+    resample: str = "people"
+    always_chance: bool = False
+    other_kinds_need = "the nodes' `region`"
+    is_finite = True
+
+    def __post_init__(self) -> None:
+        self.kinds = ("total",) if self.regions is None else KINDS
+        self._sigmas: dict[Kind, Sigma] = {}
+
+    def sigma(self, kind: Kind) -> Sigma:
+        if kind not in self._sigmas:
+            self._sigmas |= self._build(_FROM_RATES if kind in _FROM_RATES else [kind], self.groups)
+        return self._sigmas[kind]
+
+    def headcount(self) -> float:
+        return len(self.groups)
+
+    def why_unidentified(self, kind: Kind) -> str | None:
+        if kind not in _FROM_RATES:
+            return None
+        from homophily.measures.sources.tie_rates import groups_share_regions
+
+        if not len(self._pairs.weights):
+            return "Every tie is a loop."
+        if not groups_share_regions(self._counts(self.groups, None)):
+            return "Some groups never share a region with the others, so preference and place cannot be told apart."
+        return None
+
+    def measure(self, statistic: Statistic, kinds: Sequence[Kind], plan: Plan) -> dict[Kind, Measured]:
+        """The null of `social` shuffles the groups among the people of each region; that of the rest, among all."""
+        estimates = {kind: statistic(self.sigma(kind)) for kind in kinds}
+        if not kinds or not (plan.draws or self.always_chance):
+            return {kind: Measured(estimate) for kind, estimate in estimates.items()}
+
+        def of(wanted: Sequence[Kind], groups: Ints, resampling: np.random.Generator | None = None) -> list[Floats]:
+            try:
+                sigmas = self._build(wanted, groups, resampling)
+            except ConvergenceError:
+                return [np.full_like(estimates[kind], np.nan) for kind in wanted]
+            return [statistic(sigmas[kind]) for kind in wanted]
+
+        def shuffled(_: int, generator: np.random.Generator) -> Floats:
+            others = [kind for kind in kinds if kind != "social"]
+            values = of(others, generator.permutation(self.groups))
+            if "social" in kinds:
+                values.insert(kinds.index("social"), *of(["social"], self._shuffled_in_regions(generator)))
+            return np.array([values])
+
+        def resampled(_: int, generator: np.random.Generator) -> Floats:
+            return np.array([of(kinds, self.groups, generator)])
+
+        repeat = partial(replicate, batch=1, threaded=self._work > _WORTH_THREADS)
+        if plan.draws:
+            draws = repeat(resampled, plan.draws, generator=plan.generator, advance=plan.advance)
+            null = repeat(shuffled, plan.null_draws, generator=plan.generator, advance=plan.advance)
+            return {kind: Measured(estimates[kind], draws[:, at], null[:, at]) for at, kind in enumerate(kinds)}
+        overhead = 10_000 if self.regions is None else 100_000
+        shuffles = int(np.clip(_CHANCE_WORK // (overhead + self._work), 5, 200))
+        null = repeat(shuffled, shuffles, generator=np.random.default_rng(0), advance=unreported)
+        return {kind: Measured(estimates[kind], null=null[:, at]) for at, kind in enumerate(kinds)}
+
+    def simple_graph(self) -> NetworkSource:
+        edges = self.edges if self.weights is None else self.edges[self.weights > 0]
+        keys = pair_keys(edges[:, 0], edges[:, 1], len(self.groups), directed=self.directed)
+        distinct = distinct_pairs(keys[edges[:, 0] != edges[:, 1]], len(self.groups))
+        return replace(self, edges=distinct, weights=None, regions=None, shape=(1, self.shape[1]))
+
+    def _build(
+        self, kinds: Sequence[Kind], groups: Ints, resampling: np.random.Generator | None = None
+    ) -> dict[Kind, Sigma]:
+        """The sigmas of one labelling: of the ties as they are or, given a generator, of a bootstrap sample."""
+        copies = None
+        if resampling is not None and self.resample == "people":
+            copies = resampling.poisson(1.0, len(groups)).astype(float)
+        counts, sigmas = self._counts(groups, copies), dict[Kind, Sigma]()
+        if "total" in kinds or "residential" in kinds:
+            weights = sample_weights(self.edges[:, 0], self.edges[:, 1], self.weights, copies, resampling)
+            total = from_ends(self._tally(groups, weights) / max(float(counts.sum()), 1) ** 2, people_shares(counts))
+            sigmas |= {"total": total, "residential": residential(counts, total.density)}
+        if any(kind in _FROM_RATES for kind in kinds):
+            from homophily.measures.sources.tie_rates import ShrunkRates
+
+            pairs = self._pairs
+            weights = sample_weights(pairs.first, pairs.second, pairs.weights, copies, resampling)
+            if weights is None or not weights.any():
+                raise ConvergenceError("No tie is left to fit.")
+            rates = ShrunkRates(pairs, groups, np.ones(len(groups)) if copies is None else copies, weights)
+            sigmas |= rates.sigmas(kinds)
+        return sigmas
+
+    def _counts(self, groups: Ints, copies: Floats | None) -> Floats:
+        cells = groups if self.regions is None else self.regions * self.shape[1] + groups
+        return np.bincount(cells, copies, self.shape[0] * self.shape[1]).reshape(self.shape).astype(float)
+
+    def _tally(self, groups: Ints, weights: Floats | None) -> Floats:
+        """Tie ends by [regions, groups, groups]. A loop has two ends, like any tie."""
+        regions, size = self.shape
+        ends = np.zeros(regions * size * size)
+        # Narrow codes stay in the cache, which matters as ties visit the people in no order.
+        narrow = np.min_scalar_type(ends.size)
+        alters = groups.astype(narrow)
+        egos = None if self.regions is None else ((self.regions * size + groups) * size).astype(narrow)
+        step = max(_CHUNK, ends.size)
+        for start in range(0, len(self.edges), step):
+            edges = self.edges[start : start + step]
+            amounts = None if weights is None else weights[start : start + step]
+            alter = alters.take(edges)
+            ego = alter * narrow.type(size) if egos is None else egos.take(edges)
+            ends += np.bincount(ego[:, 0] + alter[:, 1], amounts, ends.size)
+            if egos is not None and not self.directed:
+                ends += np.bincount(ego[:, 1] + alter[:, 0], amounts, ends.size)
+        table = ends.reshape(regions, size, size)
+        return table + table.swapaxes(1, 2) if egos is None and not self.directed else table
+
+    @cached_property
+    def _pairs(self) -> RegionPairs:
+        from homophily.measures.sources.tie_rates import RegionPairs
+
+        assert self.regions is not None
+        return RegionPairs(self.edges, self.weights, self.regions, self.shape)
+
+    def _shuffled_in_regions(self, generator: np.random.Generator) -> Ints:
+        assert self.regions is not None
+        shuffled = np.empty_like(self.groups)
+        order = np.argsort(self.regions + generator.random(len(self.groups)) / 2)
+        shuffled[np.argsort(self.regions, kind="stable")] = self.groups[order]
+        return shuffled
+
+    @cached_property
+    def _work(self) -> int:
+        """About how many steps of array work one draw takes."""
+        pairs = 1 if self.regions is None else 10 * len(self._pairs.near)
+        return len(self.edges) + 10 * len(self.groups) + (pairs + 10 * self.shape[0]) * self.shape[1] ** 2
+
+
+def sample_weights(
+    first: Ints, second: Ints, weights: Floats | None, copies: Floats | None, resampling: np.random.Generator | None
+) -> Floats | None:
+    """The ties' weights in a bootstrap sample: of people, if their `copies` are given, and otherwise of ties."""
+    if resampling is None:
+        return weights
+    if copies is None:
+        drawn = resampling.poisson(1.0, len(first)).astype(float)
+    else:
+        drawn = copies.take(first) * copies.take(second)
+    return drawn if weights is None else drawn * weights

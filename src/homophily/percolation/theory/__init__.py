@@ -1,0 +1,1 @@
+"""Percolation on an infinite clique network."""

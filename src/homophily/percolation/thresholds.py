@@ -1,0 +1,165 @@
+"""Bond percolation on the clique model, in theory: thresholds and the giant component."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import product
+from math import prod
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from homophily.cliques.laws.generator import Layer
+from homophily.cliques.model import CliqueModel, require_model
+from homophily.percolation.keep import Keep, KeepPath, along, read_keeps, require_path
+from homophily.percolation.theory.branching import CRITICAL, Branching
+from homophily.percolation.theory.crossing import SCAN, first_positive
+from homophily.support.arrays import Floats, Ints
+from homophily.support.errors import InputError
+from homophily.support.feedback import note
+from homophily.support.limits import MOST_POINTS
+from homophily.support.options import numbers, whole
+
+
+def spectral_radius(model: CliqueModel, keep: Keep = 1.0) -> float:
+    """The factor by which the nodes reached grow from one clique to the next. Above 1 there is a giant component.
+
+    It is the leading eigenvalue of the matrix B of Rizi et al., equation (20).
+
+    Args:
+        model: The network model.
+        keep: The chance to keep a tie: a number, a symmetric matrix with a row for each of `model.groups`, or a frame
+            labelled by them. `{"within": ..., "across": ...}` gives one of these to the ties within cliques of three or
+            more, and another to the rest.
+
+    Examples:
+        >>> round(spectral_radius(CliqueModel(shares=[0.5, 0.5], homophily=0, degree={2: 4.0}), 0.5), 6)
+        2.0
+    """
+    return float(theory_of(model).radius(read_keeps([keep], model.groups), np.zeros(1, int))[0])
+
+
+def percolation_threshold(model: CliqueModel, path: KeepPath | None = None) -> float:
+    """The first x in [0, 1] at which the network has a giant component.
+
+    Args:
+        model: The network model.
+        path: A function from x to the chances to keep a tie (see `spectral_radius`). It need not rise. By default
+            every tie is kept with chance x.
+
+    Returns:
+        The threshold; 0 if the network percolates from the start, and `inf` if it never does. A note says so too.
+
+    Examples:
+        >>> round(percolation_threshold(CliqueModel(shares=[0.5, 0.5], homophily=0, degree={2: 4.0})), 6)
+        0.25
+    """
+    require_model(model)
+    threshold = float(find_thresholds(model, [model.layers()], [require_path(path)])[0, 0])
+    if threshold == 0:
+        note("There is no threshold: the network percolates already at x = 0.")
+    elif threshold == np.inf:
+        note("There is no threshold: the network percolates at no x from 0 to 1.")
+    return threshold
+
+
+def status_of(threshold: Floats) -> np.ndarray:
+    """What each threshold says, in a word."""
+    cases = [np.isnan(threshold), threshold == 0, threshold == np.inf]
+    return np.select(cases, ["infeasible", "always", "never"], "threshold")
+
+
+def threshold_grid(
+    model: CliqueModel,
+    path: KeepPath | None = None,
+    *,
+    homophily: Mapping[int, Sequence[float]] | None = None,
+    parameters: Mapping[str, Sequence[float]] | None = None,
+) -> pd.DataFrame:
+    """Thresholds for every combination of homophilies, and of a path's own parameters (Rizi et al., Fig. 4).
+
+    Args:
+        model: The network model, which gives all that is not varied.
+        path: See `percolation_threshold`.
+        homophily: The values of h_c to try, by clique size.
+        parameters: The values to try for keyword arguments of `path`, by name.
+
+    Returns:
+        A row per combination, the last key varying fastest: `homophily_SIZE` for each size, each parameter, the overall
+        `homophily`, `threshold`, and `status`. That is `threshold`, `always` (percolates at x = 0), `never`, or
+        `infeasible` (no network has these homophilies, and the threshold is missing).
+    """
+    require_model(model)
+    sizes, own = _axes(homophily, "homophily"), _axes(parameters, "parameters")
+    if not set(sizes) <= set(model.degree):
+        raise InputError(f"The grid varies the sizes {list(sizes)}, but the model has {list(model.degree)}.")
+    names = [*(f"homophily_{size}" for size in sizes), *own]
+    if not names or (own and path is None) or {"homophily", "threshold", "status"} & set(own):
+        raise InputError(
+            "A grid needs `homophily`, such as {2: [0, 0.5], 4: [0, 0.5]}, or a path with `parameters`, which cannot "
+            "be named homophily, threshold or status."
+        )
+    whole(prod(map(len, [*sizes.values(), *own.values()])), "The number of cells", 1, MOST_POINTS)
+    laws = {}
+    for size, values in sizes.items():
+        for value in values:
+            with suppress(InputError):
+                laws[size, value] = model.law(size, value)
+    cells = [dict(zip(sizes, values, strict=True)) for values in product(*sizes.values())]
+    feasible = [row for row, cell in enumerate(cells) if all(item in laws for item in cell.items())]
+    variants = [model.layers({size: laws[size, value] for size, value in cells[row].items()}) for row in feasible]
+    paths = [partial(require_path(path), **dict(zip(own, values, strict=True))) for values in product(*own.values())]
+    found = np.full((len(cells), len(paths)), np.nan)
+    if variants:
+        found[feasible] = find_thresholds(model, variants, paths)
+    overall = np.array([list((model.homophily | cell).values()) for cell in cells]) @ model.weights
+    frame = pd.DataFrame(product(*sizes.values(), *own.values()), columns=names)
+    return frame.assign(homophily=overall.repeat(len(paths)), threshold=found.ravel(), status=status_of(found.ravel()))
+
+
+def _axes(axes: Any, name: str) -> dict[Any, list[float]]:
+    if not isinstance(axes, Mapping | None):
+        raise InputError(f"`{name}` must be a dict of the values to try, not {axes!r}.")
+    return {
+        key: numbers(values, f"The values of {name}[{key!r}]").ravel().tolist() for key, values in (axes or {}).items()
+    }
+
+
+def giant_component(model: CliqueModel, keep: Keep = 1.0, *, by_group: bool = False) -> float | pd.DataFrame:
+    """The share of all nodes in the largest component of an infinite network, after percolation.
+
+    Args:
+        model: The network model.
+        keep: See `spectral_radius`.
+        by_group: Return a frame of `group`, its `share` of the nodes, and `giant`: the part of it in the component.
+
+    Examples:
+        >>> round(giant_component(CliqueModel(shares=[0.5, 0.5], homophily=0, degree={2: 4.0}), 0.5), 4)
+        0.7968
+    """
+    reached = theory_of(model).giants(read_keeps([keep], model.groups)[0])[0]
+    if by_group:
+        return pd.DataFrame({"group": model.groups.to_flat_index(), "share": model.shares, "giant": reached})
+    return float(reached @ model.shares)
+
+
+def theory_of(model: CliqueModel) -> Branching:
+    """The branching process of one model."""
+    require_model(model)
+    return Branching(model.shares, [model.layers()])
+
+
+def find_thresholds(model: CliqueModel, variants: Sequence[Sequence[Layer]], paths: Sequence[KeepPath]) -> Floats:
+    """[variant, path] The threshold of each variant of a model's layers along each path."""
+    theory = Branching(model.shares, variants)
+
+    def excess(xs: Floats, which: Ints) -> Floats:
+        variant, path = np.divmod(which, len(paths))
+        keeps = [paths[own](x) for own, x in zip(path.tolist(), xs.tolist(), strict=True)]
+        return theory.radius(read_keeps(keeps, model.groups, xs), variant) - CRITICAL
+
+    # The radius rises with every chance, so a path on which none falls crosses 1 once at most.
+    rising = [(np.diff(along(path, SCAN, model.groups), axis=0) >= 0).all() for path in paths]
+    found = first_positive(excess, len(variants) * len(paths), SCAN[[0, -1]] if all(rising) else SCAN)
+    return np.round(found, 10).reshape(len(variants), len(paths))

@@ -1,0 +1,1 @@
+"""Who uses a platform, from surveys and the platform's reach estimates."""

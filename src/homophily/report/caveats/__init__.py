@@ -1,0 +1,1 @@
+"""What limits an inferred result, in words."""

@@ -1,0 +1,91 @@
+"""Results of any kind: opening a saved one, and `write_report`."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from homophily.io.output import PathLike, atomic_file
+from homophily.report.folders.observed import PAGES
+from homophily.report.folders.record import PAGE, RECORD, read_record
+from homophily.report.pages.inferred import inferred_page
+from homophily.report.pages.page import Page, render
+from homophily.support.errors import InputError
+
+
+def write_report(source: Any, path: PathLike | None = None) -> Path:
+    """Write one HTML file that works offline: the findings, their limits, figures, tables to download and methods.
+
+    Args:
+        source: A `Fit` or `Study`, a saved fit, or a folder that `homophily infer`, `study`, `network` or `cliques`
+            wrote. Nothing is fitted again.
+        path: A file that ends in `.html`, or a folder to write `report.html` in. By default the folder of `source`.
+
+    Returns:
+        The path of the page.
+    """
+    saved = Path(source).expanduser() if isinstance(source, str | os.PathLike) else None
+    target = _target(path, saved)
+    text = render(_page_of(source) if saved is None else _saved_page(saved))
+    with atomic_file(target) as temporary:
+        temporary.write_bytes(text.encode())
+    return target
+
+
+def _target(path: PathLike | None, saved: Path | None) -> Path:
+    if path is None:
+        if saved is None:
+            raise InputError("Say where to write the report, with `path`.")
+        return (saved.parent if saved.is_file() else saved) / PAGE
+    target = Path(path).expanduser()
+    if target.is_dir() or not (target.suffix or target.exists()):
+        return target / PAGE
+    if target.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"A report's name must end in .html, which {target} does not.")
+    return target
+
+
+def _page_of(source: Any, more: Mapping[str, pd.DataFrame] | None = None) -> Page:
+    from homophily.inference.fit import Fit
+    from homophily.inference.reporting import describe_fit, main_tables
+    from homophily.study.reporting import describe_study
+    from homophily.study.study import Study
+
+    if isinstance(source, Fit):
+        return inferred_page(describe_fit(source, {**main_tables(source), **(more or {})}))
+    if isinstance(source, Study):
+        return inferred_page(describe_study(source))
+    raise InputError(f"A report is of a Fit, a Study or a folder of results, not of a {type(source).__name__}.")
+
+
+def _saved_page(saved: Path) -> Page:
+    """If several commands wrote to one folder, the page is of the one whose main table is there now."""
+    if not saved.exists():
+        raise InputError(f"Cannot open {saved}: there is no such folder.")
+    record = read_record(saved)
+    current = record if record and record.unchanged(saved, next(iter(record.tables))) else None
+    if current and current.command in PAGES:
+        tables = {name: current.read(saved, name) for name in current.tables}
+        return PAGES[current.command](current.show, tables, current.scope, current.settings)
+
+    from homophily.inference.fit import FIT_FILE, load
+    from homophily.inference.reporting import OPTIONAL_TABLES
+    from homophily.study.study import STUDY_FILE, load_study
+
+    study_is_last = current is None or current.command == "study"
+    if saved.name == STUDY_FILE or (study_is_last and (saved / STUDY_FILE).exists()):
+        return _page_of(load_study(saved))
+    if record and record.command in PAGES:
+        raise InputError(
+            f"{saved / next(iter(record.tables))} is missing, or has changed since `homophily {record.command}` wrote "
+            "it. Run that command again."
+        )
+    if saved.is_dir() and not (saved / FIT_FILE).exists():
+        raise InputError(
+            f"{saved} holds no results of infer, study, network or cliques: it has no {FIT_FILE}, "
+            f"{STUDY_FILE} or {RECORD}."
+        )
+    more = {name: record.read(saved, name) for name in OPTIONAL_TABLES if record and record.unchanged(saved, name)}
+    return _page_of(load(saved), more)
