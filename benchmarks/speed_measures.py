@@ -6,12 +6,14 @@ import logging
 import sys
 import tempfile
 import warnings
+from functools import partial
 from pathlib import Path
 
 import geopandas
 import igraph
 import networkx as nx
 import numpy as np
+import ot
 import pandas as pd
 from harness import COMMAND, SHARED, Timing, best_of, run_process
 from segregation.batch import batch_compute_multigroup
@@ -73,6 +75,11 @@ def random_network(people, ties):
 def versus(job, ours, theirs, *, peer=PYSAL, scale=1, repeats=1, remark=""):
     """`scale` is how much longer the peer's whole job is than the part that is timed."""
     return Timing(job, best_of(ours, max(3, repeats)), peer, scale * best_of(theirs, repeats), remark)
+
+
+def transport_by_pot(shares):
+    whole, distances = shares.mean(axis=0), 1 - np.eye(shares.shape[1])
+    return [ot.emd2(own, whole, distances) for own in shares]
 
 
 def places():
@@ -146,11 +153,15 @@ def places():
             ),
             "Decomposition by county": lambda table=table: hp.decompose(table, **WIDE, within="county"),
             "Split of a change": lambda table=table: hp.decompose_change(table, table.assign(a=table.b + 9), **WIDE),
-            "Wasserstein with a distance matrix": lambda table=table: hp.segregation(
-                table, **WIDE, divergence="wasserstein", distance="hamming"
-            ),
         }
         yield from (Timing(f"{job}, {size}", best_of(run)) for job, run in jobs.items())
+        shares = np.ascontiguousarray(table[GROUPS].div(table[GROUPS].sum(axis=1), axis=0))
+        yield versus(
+            f"Wasserstein with a distance matrix, {size}",
+            partial(hp.segregation, table, **WIDE, divergence="wasserstein", distance="hamming"),
+            partial(transport_by_pot, shares),
+            peer="POT, region by region",
+        )
 
 
 def networks():

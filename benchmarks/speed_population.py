@@ -3,12 +3,14 @@
 import logging
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 from harness import COMMAND, ROOT, SHARED, Timing, best_of, run_process
+from numpyro_usage import with_numpyro
 
 import homophily as hp
 
@@ -111,7 +113,14 @@ def usage():
     for states, more, respondents in [(24, None, 4000), (51, paper, 13_500)]:
         world = make_world(0, states=states, respondents=respondents, more=more)
         job = f"`platform_usage`, {states} states x {len(world.cells) // states:,} groups, {respondents:,} respondents"
-        yield Timing(job, best_of(lambda world=world: fit_world(world), 1), remark="with reach estimates")
+        fit = partial(fit_world, world)
+        yield Timing(
+            job,
+            best_of(fit, 1),
+            "the same with NumPyro's NUTS",
+            best_of(partial(with_numpyro, fit), 1),
+            "with reach estimates",
+        )
 
 
 def timings():

@@ -1,9 +1,12 @@
 """The package's public names, and what it loads before one is used."""
 
 import ast
+import doctest
 import gc
+import inspect
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -33,3 +36,21 @@ def test_only_the_process_entry_tunes_garbage_collection(cli):
     watch = "import atexit, gc; atexit.register(lambda: print(gc.get_threshold()[0], gc.get_freeze_count() > 0))"
     start = [sys.executable, "-c", f"{watch}; from homophily.cli.main import main; main()", "--version"]
     assert subprocess.run(start, capture_output=True, text=True, check=True).stdout.split()[1:] == ["100000", "True"]
+
+
+def test_no_two_classes_have_one_name():
+    trees = (ast.parse(path.read_text("utf-8")) for path in Path(hp.__file__).parent.rglob("*.py"))
+    names = Counter(node.name.lstrip("_") for tree in trees for node in tree.body if isinstance(node, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1] == []
+
+
+@pytest.mark.parametrize("name", [name for name in hp.__all__ if name.islower() and name != "plot"])
+def test_public_functions_name_their_options(name):
+    kinds = {parameter.kind for parameter in inspect.signature(getattr(hp, name)).parameters.values()}
+    assert inspect.Parameter.VAR_KEYWORD not in kinds
+
+
+@pytest.mark.parametrize("name", [name for name in hp.__all__ if ">>>" in (getattr(hp, name).__doc__ or "")])
+def test_the_example_in_a_docstring_runs(name):
+    [example] = doctest.DocTestFinder(recurse=False).find(getattr(hp, name))
+    assert doctest.DocTestRunner().run(example) == (0, len(example.examples))

@@ -1,7 +1,7 @@
 """Check the package as users install it, outside the checkout.
 
 `python tools/check_install.py` runs `homophily demo` from a built wheel and from a git URL of the last commit.
-`python tools/check_install.py python3.12 python3.13` runs the whole test suite on the wheel under those interpreters.
+`python tools/check_install.py python3.14` runs the whole test suite on the wheel under each interpreter that is named.
 """
 
 import subprocess

@@ -79,7 +79,7 @@ def test_joint_reduces_to_hybrid_with_equal_compositions_and_power_law_counts(ob
     interpolation_error = 2 * (decay * np.diff(residents.grid.points)[-1]) ** 2 / 8
     assert preference(joint) == pytest.approx(np.log(shares @ np.exp(-theta) @ shares), abs=interpolation_error)
     assert preference(hybrid) == pytest.approx(np.log(shares @ np.exp(-2 * decay * delta) @ shares), abs=1e-4)
-    splitter = Splitter.of(observed, joint.options, joint.unit, np.zeros(0))
+    splitter = Splitter.of(observed, joint, np.zeros(0))
     [ends] = split_ties(joint.parts, [parameters_of(joint)[joint.part_rows[0]]], splitter.destinations)
     mixing = np.outer(shares, shares) * np.exp(-theta)
     assert ends[0].sum(axis=0) / ends[0].sum() == pytest.approx(mixing / mixing.sum(), rel=0.01)
@@ -107,7 +107,7 @@ def test_streamed_kinds_match_the_block_model_of_conditioned_probabilities(obser
     )
     expected = np.einsum("ra,rasb,sb->rs", observed.users, ratios, observed.users)
     block = hp.BlockModel(observed.users, ratios * ((volumes + volumes.T) / expected)[:, None, :, None])
-    [ends] = split_ties([part], [own], Splitter.of(observed, model.options, unit, np.zeros(0)).destinations)
+    [ends] = split_ties([part], [own], Splitter.of(observed, replace(model, unit=unit), np.zeros(0)).destinations)
     for kind, found in zip(INFERRED, ends, strict=True):
         streamed = from_ends(found / observed.users.sum() ** 2, observed.users)
         assert streamed.ties == pytest.approx(block.sigma(kind).ties, rel=0.01)

@@ -11,7 +11,8 @@ import homophily as hp
 from homophily.inference.inputs import _merge_far_places
 from homophily.inference.model.preference import BLUR, tabulate
 from homophily.inference.space.geography import build_geography, compact_clusters, nearest_pairs
-from homophily.inference.space.opportunities import SHARP, Fuzz, choose_fuzz, draw_rings
+from homophily.inference.space.grid import POINTS
+from homophily.inference.space.opportunities import SHARP, Fuzz, _two_discs, choose_fuzz, draw_rings
 
 
 @pytest.fixture(scope="module")
@@ -50,31 +51,46 @@ def test_the_distance_inside_a_region_is_capped_by_its_neighbour():
     assert 0 < own[2] < geography.km[2, 0]
 
 
-def test_joint_opportunities_match_a_count_over_individuals(observed):
+def test_joint_opportunities_match_a_count_over_the_people_in_each_ring(observed):
     model = model_of(observed, fuzzy=False)
-    part, geography, rng = model.parts[0], model.unit.geography, np.random.default_rng(0)
+    part, rng, sample = model.parts[0], np.random.default_rng(0), 400_000
     parameters = np.float32([2, -20, 0, 0.3, 0.8, 0.5])  # With c1 = 2 and no offset, the table holds 1 / G.
-    table = 1 / np.asarray(tabulate(part.form, parameters, part.residents).reach).reshape(part.residents.rings.shape)
+    rings = np.asarray(part.residents.rings, float)
+    table = 1 / np.asarray(tabulate(part.form, parameters, part.residents).reach).reshape(rings.shape)
     delta, grid = part.form.factor.distances(parameters[3:])[0], model.unit.rings.grid.points
-    sample = 400_000
-    cells = rng.choice(observed.people.size, sample, p=observed.people.ravel() / observed.people.sum())
-    region, group = np.divmod(cells, 3)
-    others, points = scatter(geography, region, rng), np.flatnonzero((grid > 2.7) & (grid < 6))
     soft_edge = BLUR * (grid[-1] - grid[-2]) * rng.uniform(-0.5, 0.5, (3, sample)).sum(axis=0)
     for home in (0, 27, 44):
-        x = np.log1p(np.linalg.norm(others - scatter(geography, np.full(sample, home), rng), axis=1))
+        everyone = rings[home].sum()
+        ring, group = np.divmod(rng.choice(rings[home].size, sample, p=rings[home].ravel() / everyone), 3)
         for ego in range(3):
-            sharp, soft = (
-                np.searchsorted(np.sort(x + delta[ego, group] + edge), grid[points]) * observed.people.sum() / sample
-                for edge in (0, soft_edge)
-            )
-            # The table takes neighbouring discs by their moments, which is rough until a circle holds them whole.
-            beyond_neighbours = grid[points] - delta.max() > np.log1p(60)
-            assert table[home, points, ego] == pytest.approx(soft, rel=0.11)
-            assert table[home, points, ego][beyond_neighbours] == pytest.approx(soft[beyond_neighbours], rel=0.015)
-            assert np.median(np.abs(table[home, points, ego] / soft - 1)) < 0.03
-            # A soft edge itself adds to a count that grows like an area, by about twice its variance.
-            assert np.median(np.abs(table[home, points, ego] / sharp - 1)) < 0.03 + 2 * soft_edge.var()
+            counted = np.searchsorted(np.sort(grid[ring] + delta[ego, group] + soft_edge), grid)
+            expected = table[home, :, ego] * sample / everyone
+            assert (np.abs(counted - expected) < 4 * np.sqrt(expected) + 1).all()  # The sampling error alone.
+
+
+@pytest.mark.parametrize(("km", "radii"), [(20, (10, 10)), (30, (5, 20)), (200, (10, 10))])
+def test_the_distance_between_residents_of_two_discs_has_the_right_moments(km, radii):
+    """Rings know this distance only by its mean and variance, which is all of their error near a region."""
+    rng, sample = np.random.default_rng(0), 1_000_000
+    one, other = (r * np.sqrt(rng.random(sample)) * np.exp(2j * np.pi * rng.random(sample)) for r in radii)
+    apart, variance = np.abs(km + other - one), np.square(radii).sum() / 4
+    edges = np.linspace(0, 2 * km, 4001)
+    chances, middles = np.diff(_two_discs(edges, np.float64(km), variance)), (edges[1:] + edges[:-1]) / 2
+    mean = chances @ middles
+    # The moments are expanded in variance / km^2, and the next terms bound their errors.
+    small = variance / km**2
+    assert mean == pytest.approx(apart.mean(), abs=km * small**2 + 4 * np.sqrt(variance / sample))
+    assert chances @ (middles - mean) ** 2 == pytest.approx(apart.var(), rel=small + 4 * np.sqrt(2 / sample))
+
+
+def test_rings_put_each_place_at_its_residents_mean_log_distance(observed, geography):
+    rings, rng, places = draw_rings(geography, SHARP), np.random.default_rng(0), np.arange(60).repeat(5000)
+    step = np.diff(rings.grid.points).max()
+    for home in (0, 27, 44):
+        apart = np.linalg.norm(scatter(geography, places, rng) - scatter(geography, 0 * places + home, rng), axis=1)
+        shares = rings.weights[home * POINTS : (home + 1) * POINTS].toarray()
+        # No resident is further than half a step from the middle of a ring.
+        assert rings.grid.points @ shares == pytest.approx(np.log1p(apart).reshape(60, -1).mean(axis=1), abs=step / 2)
 
 
 def test_the_table_resolves_the_inside_of_small_regions_in_a_wide_unit(observed):

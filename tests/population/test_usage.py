@@ -150,15 +150,20 @@ def test_integrating_out_the_coefficients_equals_a_multivariate_normal():
     reach = Reach(cells, rng.uniform(0.4, 0.7, 6), np.full(6, 0.01), np.tile([0, 1], 3))
     linear = _Linearised(design, Answers(cells, np.zeros(6), np.zeros(6)), reach, rng.normal(0, 0.3, 6))
 
-    def slow(settings):
-        scales, noise, tpr, fpr = np.exp(settings[:2]), np.exp(settings[2]), settings[3:5], settings[5:]
+    def slow(hyperparameters):
+        scales, noise, tpr, fpr = (
+            np.exp(hyperparameters[:2]),
+            np.exp(hyperparameters[2]),
+            hyperparameters[3:5],
+            hyperparameters[5:],
+        )
         gain = (expit(tpr) - np.exp(fpr))[reach.stratum]
         loads = gain[:, None] * linear.slopes * np.append(2.5, scales)[design.term_of]
         spread = loads @ loads.T + np.diag((noise * reach.typical()) ** 2 + 1e-4)
         return (
             stats.multivariate_normal.logpdf(reach.ratio, np.exp(fpr)[reach.stratum] + gain * linear.intercepts, spread)
-            + (stats.halfnorm.logpdf(scales, scale=0.5) + settings[:2]).sum()
-            + stats.norm.logpdf(settings[2], np.log(0.05))
+            + (stats.halfnorm.logpdf(scales, scale=0.5) + hyperparameters[:2]).sum()
+            + stats.norm.logpdf(hyperparameters[2], np.log(0.05))
             + stats.multivariate_normal.logpdf(tpr, [1.5] * 2, 0.64 * (1 + np.eye(2)))
             + stats.multivariate_normal.logpdf(fpr, [-1.5] * 2, 0.49 * (1 + np.eye(2)))
         )

@@ -72,12 +72,13 @@ def test_gaps_and_dropped_guards_are_flagged_and_paths_stay_private(fit, tmp_pat
         options=replace(best.options, guards=("splines",)),
         diagnostics={**best.diagnostics, "imputed share of ties": 0.125},
         placebos={"group": {}},
+        imputed=np.ones(7),
     )
     unmatched = Unmatched(("<i>9</i>",), ("no SCI",), (5000.0,), 0.08)
     gappy = hp.Fit(Stack(observed, (best,), fit.stack.weights), unmatched, {"sci": "/home/someone/private/sci.tsv"})
     page = read(hp.write_report(gappy, tmp_path / "page.html"))
     assert {"No placebos.", "Unmatched regions.", "Imputed pairs.", "Guards were switched off."} <= set(page.flagged())
-    assert "lacks 7 pairs" in page.sections["limits"] and "12.5% of all ties" in page.sections["limits"]
+    assert "lacks 7 pairs" in page.sections["limits"] and "their ties, 12.5% of all" in page.sections["limits"]
     assert "<i>9</i>" in page.sections["limits"] and "i" not in page.tags
     assert "sci.tsv" in page.html and "private" not in page.html
 

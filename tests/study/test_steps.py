@@ -1,5 +1,6 @@
 """Saved steps and worker processes, on stand-in tasks."""
 
+import multiprocessing
 import socket
 import subprocess
 import sys
@@ -101,3 +102,9 @@ def test_a_scheduler_that_does_not_answer_gets_one_message(monkeypatch):
 def test_an_empty_address_is_refused():
     with pytest.raises(InputError, match="address is empty"), open_executor(" ", None):
         pass
+
+
+def test_a_daemon_process_can_run_tasks_as_a_dask_worker_must(monkeypatch):
+    monkeypatch.setattr(multiprocessing.current_process(), "daemon", True)
+    with open_executor(None, 1) as submit:
+        assert submit(stand_ins.troubled, 2).result() == {"value": 0.5}

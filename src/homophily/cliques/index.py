@@ -1,4 +1,4 @@
-"""The homophily index of a set of cliques, and the values that it can take."""
+"""Coleman's homophily index of a set of cliques, and the values that it can take."""
 
 import numpy as np
 

@@ -124,8 +124,8 @@ def _term(groups: pd.Index, name: Any) -> Ints:
 
 def _couplings(law: Law | ListedLaw, shares: Floats, terms: list[Ints]) -> Floats:
     """The parameters of h, from those of the share of pairs that are alike."""
-    spread = np.array([1 - np.square(pool(shares, term)).sum() for term in terms])
-    return law.couplings * np.where(spread > 0, spread, np.nan)
+    diversity = np.array([1 - np.square(pool(shares, term)).sum() for term in terms])
+    return law.couplings * np.where(diversity > 0, diversity, np.nan)
 
 
 def fit_max_entropy(

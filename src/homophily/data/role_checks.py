@@ -1,4 +1,4 @@
-"""Columns in the wrong role: counts that were not named or were named as groups, and shares named as counts."""
+"""Role checks: counts that were not named or were named as groups, and shares named as counts."""
 
 import re
 from collections.abc import Sequence

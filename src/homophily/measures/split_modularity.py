@@ -74,5 +74,5 @@ def _block(subject: Subject, plan: Plan) -> Block:
         return block_of(subject, None, _COMPONENTS, {column.name: np.nan for column in _COLUMNS}, reason)
     estimate = stacked(*network_indices.modularity_parts(*(result.estimate for result in measured)))
     draws = [result.draws for result in measured if result.draws is not None]
-    spread = stacked(*network_indices.modularity_parts(*draws)) if draws else None
-    return block_of(subject, None, _COMPONENTS, summarise(Measured(estimate, spread), _COLUMNS))
+    drawn = stacked(*network_indices.modularity_parts(*draws)) if draws else None
+    return block_of(subject, None, _COMPONENTS, summarise(Measured(estimate, drawn), _COLUMNS))

@@ -1,4 +1,4 @@
-"""The chances to keep a tie, as users give them, in the one layout that the numerical code takes."""
+"""Bond occupation probabilities: the chances to keep a tie, from what users give to one array."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any

@@ -1,4 +1,4 @@
-"""From the description of a population to its joint table in every region (geo paper, 4.2.2)."""
+"""`build_population`: the joint table of people in every region, from its description (geo paper, 4.2.2)."""
 
 import math
 import os

@@ -106,10 +106,10 @@ def form_ties(
     return SimulatedTies(scale * friendships / (1 + np.eye(regions)), [scale * result for result in ends])
 
 
-def draw_noise(regions: int, deviation: float, rng: np.random.Generator) -> Floats:
+def draw_noise(regions: int, sd: float, rng: np.random.Generator) -> Floats:
     """[regions, regions]: what no model explains. Each region is more or less sociable, and so is each pair."""
     own, pair = rng.normal(size=regions), np.triu(rng.normal(size=(regions, regions)))
-    return np.exp(deviation * (own[:, None] / 2 + own / 2 + pair + np.triu(pair, 1).T))
+    return np.exp(sd * (own[:, None] / 2 + own / 2 + pair + np.triu(pair, 1).T))
 
 
 def publish(friendships: Floats, people: Floats, rng: np.random.Generator) -> Floats:

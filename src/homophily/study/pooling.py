@@ -75,24 +75,26 @@ def fit_pool(prior: Gaussian, evidence: Sequence[Evidence]) -> Pool:
     noise = _positive(shrinkage @ covariances) + _positive(excess) + 1e-8 * prior.covariance
     components = _components(prior.covariance)
 
-    def conditional(log_deviations: Floats) -> tuple[Pool, Floats]:
-        variation = np.tensordot(np.exp(2 * log_deviations), components, 1)
-        spread = shrinkage @ variation @ shrinkage.mT + noise
-        weighted = np.linalg.solve(spread, shrinkage).mT
+    def conditional(log_sds: Floats) -> tuple[Pool, Floats]:
+        variation = np.tensordot(np.exp(2 * log_sds), components, 1)
+        marginal = shrinkage @ variation @ shrinkage.mT + noise
+        weighted = np.linalg.solve(marginal, shrinkage).mT
         return Pool(
             prior, variation, _symmetric(weighted @ shrinkage), np.einsum("uab,ub->ua", weighted, means)
-        ), spread
+        ), marginal
 
-    def cost(log_deviations: Floats) -> tuple[float, Floats]:
+    def cost(log_sds: Floats) -> tuple[float, Floats]:
         """Minus twice the log posterior, and its gradient."""
-        fitted, spread = conditional(log_deviations)
-        centre, relative = fitted.centre(), np.exp(2 * log_deviations) / VARIATION_SCALE**2
-        value = np.linalg.slogdet(spread)[1].sum() - np.linalg.slogdet(centre.covariance)[1]
-        value += (means * np.linalg.solve(spread, means[..., None])[..., 0]).sum() - centre.mean @ fitted.scores.sum(0)
+        fitted, marginal = conditional(log_sds)
+        centre, relative = fitted.centre(), np.exp(2 * log_sds) / VARIATION_SCALE**2
+        value = np.linalg.slogdet(marginal)[1].sum() - np.linalg.slogdet(centre.covariance)[1]
+        value += (means * np.linalg.solve(marginal, means[..., None])[..., 0]).sum() - centre.mean @ fitted.scores.sum(
+            0
+        )
         residuals = fitted.scores - fitted.precisions @ centre.mean
         slope = (fitted.precisions - fitted.precisions @ centre.covariance @ fitted.precisions).sum(axis=0)
-        gradient = 2 * np.exp(2 * log_deviations) * np.tensordot(components, slope - residuals.T @ residuals, 2)
-        return value + (relative - 2 * log_deviations).sum(), gradient + 2 * relative - 2
+        gradient = 2 * np.exp(2 * log_sds) * np.tensordot(components, slope - residuals.T @ residuals, 2)
+        return value + (relative - 2 * log_sds).sum(), gradient + 2 * relative - 2
 
     # Units may differ by no more than a single fit's prior allows. Strong preference leaves the likelihood flat, and a
     # wider prior would let refits run off along it.
@@ -131,9 +133,9 @@ def linked_draws(posterior: Gaussian, names: Sequence[str], shared: Floats, rng:
 def _components(covariance: Floats) -> Floats:
     """[components, parameters, parameters], whose weighted sum is T."""
     count, block = connected_components(covariance != 0, directed=False)
-    deviations = np.sqrt(np.diag(covariance) / 2) * (block == np.arange(count)[:, None])
-    together = [np.outer(own, own) for own in deviations if np.count_nonzero(own) > 1]
-    return np.array([*(np.diag(own**2) for own in deviations), *together])
+    sds = np.sqrt(np.diag(covariance) / 2) * (block == np.arange(count)[:, None])
+    together = [np.outer(own, own) for own in sds if np.count_nonzero(own) > 1]
+    return np.array([*(np.diag(own**2) for own in sds), *together])
 
 
 def _symmetric(matrices: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""Finished steps, each saved under a digest of all that went into it, so that a rerun does only what is new."""
+"""Checkpoints: each finished step is saved under a digest of its inputs, so that a rerun does only what is new."""
 
 import hashlib
 import json

@@ -1,4 +1,4 @@
-"""Solving x = step(x), for the scalings that balance a kernel or fit a log-linear model."""
+"""Anderson acceleration of x = step(x), for the scalings that balance a kernel or fit a log-linear model."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""95% intervals for the homophily of each clique size."""
+"""Jackknife and bootstrap intervals (95%) for the homophily of each clique size."""
 
 from collections.abc import Mapping
 
@@ -51,7 +51,9 @@ def _influence(tally: PersonSums, sums: SizeSums, sizes: Ints, members: Ints, ho
     """
     shares = members / members.sum()
     chance = shares @ shares
-    pull = -2 * (shares - chance) / (members.sum() * (1 - chance))  # On h, through the shares, per unit of 1 - h.
+    share_gradient = (
+        -2 * (shares - chance) / (members.sum() * (1 - chance))
+    )  # On h, through the shares, per unit of 1 - h.
     constants = np.zeros((len(sums.cliques), 4))
     cliques = sums.cliques[sizes]
     constants[sizes] = np.column_stack(
@@ -59,13 +61,15 @@ def _influence(tally: PersonSums, sums: SizeSums, sizes: Ints, members: Ints, ho
     )
     result = np.zeros((len(constants), 4))
     for column, power in enumerate((2, 4)):
-        result[:, column] = constants[:, 3] ** power * (members @ pull**power)
-    _add_influence(tally.table(), tally.offsets, tally.codes, constants, pull, result)
+        result[:, column] = constants[:, 3] ** power * (members @ share_gradient**power)
+    _add_influence(tally.table(), tally.offsets, tally.codes, constants, share_gradient, result)
     return np.maximum(result[sizes].T, 0)
 
 
 @compiled(_nrt=False)
-def _add_influence(table: Ints, offsets: Ints, codes: Ints, constants: Floats, pull: Floats, result: Floats) -> None:
+def _add_influence(
+    table: Ints, offsets: Ints, codes: Ints, constants: Floats, share_gradient: Floats, result: Floats
+) -> None:
     for person in range(len(codes)):
         for row in range(offsets[person], offsets[person + 1]):
             own = table[row, 0]
@@ -73,7 +77,7 @@ def _add_influence(table: Ints, offsets: Ints, codes: Ints, constants: Floats, p
                 size = row - offsets[person] + 2
                 cliques, mean, scale = constants[size, 0], constants[size, 1], constants[size, 2]
                 by_cliques = scale * (table[row, 1] - own * mean) / max(cliques - own, 1.0)
-                by_shares = constants[size, 3] * pull[codes[person]]
+                by_shares = constants[size, 3] * share_gradient[codes[person]]
                 both, alone = (by_cliques + by_shares) ** 2, by_shares * by_shares
                 result[size, 0] += both - alone
                 result[size, 1] += both * both - alone * alone
@@ -119,7 +123,7 @@ def clique_interval(
     return low, high
 
 
-def mean_interval(mean: Floats, deviation: Floats, count: Ints | int) -> tuple[Floats, Floats]:
+def mean_interval(mean: Floats, sd: Floats, count: Ints | int) -> tuple[Floats, Floats]:
     """The t interval for a mean of `count` values with this standard deviation. One value gives none."""
-    reach = stdtrit(count - 1, 1 - TAIL) * deviation / np.sqrt(count)
+    reach = stdtrit(count - 1, 1 - TAIL) * sd / np.sqrt(count)
     return mean - reach, mean + reach

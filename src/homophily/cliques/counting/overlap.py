@@ -1,4 +1,4 @@
-"""How many members the cliques of one size share, from a small sample of them."""
+"""Clique overlap: how many members the cliques of one size share, from a small sample of them."""
 
 import threading
 

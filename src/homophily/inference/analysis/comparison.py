@@ -1,4 +1,4 @@
-"""Predictive scores of fitted models, the errors of their differences, and stacking weights."""
+"""PSIS-LOO scores of fitted models, the standard errors of their differences, and stacking weights."""
 
 from dataclasses import dataclass
 
@@ -23,10 +23,10 @@ class Scores:
     pareto_k: Floats | None = None
 
 
-def densities(counts: Counts, log_mean: Floats, deviation: Floats, shape: Floats) -> Floats:
+def densities(counts: Counts, log_mean: Floats, sd: Floats, shape: Floats) -> Floats:
     """[draws, pairs]: the log likelihood over a normal posterior of each pair's log mean."""
     runs = np.array_split(QUANTILES[:, None], 10)
-    return np.concatenate([counts.log_density(log_mean + run * deviation, shape) for run in runs])
+    return np.concatenate([counts.log_density(log_mean + run * sd, shape) for run in runs])
 
 
 def leave_one_out(pairs: FittedPairs) -> Scores:

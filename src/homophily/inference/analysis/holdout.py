@@ -1,4 +1,4 @@
-"""Cross-validation that holds out whole regions, since pairs that share a region are not independent."""
+"""Blocked cross-validation. It holds out whole regions, since pairs that share a region are not independent."""
 
 import numpy as np
 from scipy.special import logsumexp

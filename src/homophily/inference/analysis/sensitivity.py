@@ -1,4 +1,4 @@
-"""Other assumptions on who uses the platform, to refit under (geo paper, Extended Data Figs. 2, 3 and 5B)."""
+"""Sensitivity analysis: other assumptions on who uses the platform (geo paper, Extended Data Figs. 2, 3 and 5B)."""
 
 from collections.abc import Iterator
 from dataclasses import replace

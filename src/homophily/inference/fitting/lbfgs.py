@@ -1,9 +1,12 @@
-"""L-BFGS (Nocedal and Wright 2006, chapter 7), with a given Cholesky factor for its starting matrix."""
+"""SciPy's L-BFGS on a log posterior, in coordinates in which a given precision matrix is the identity."""
 
-from collections import deque
+from contextlib import suppress
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import cho_solve
+from scipy.linalg import solve_triangular
+from scipy.optimize import Bounds, minimize
 
 from homophily.inference.fitting.log_posterior import LogPosterior
 from homophily.inference.model.log_mean import Tangent
@@ -12,57 +15,43 @@ from homophily.support.arrays import Floats
 STEPS_PER_ROUND = 8
 RESOLUTION = 0.02
 """Single precision hides smaller changes of the log posterior."""
-LONGEST_STEP = 0.7
-"""Of any named parameter but the intercept. Social distances act exponentially, so a longer one overshoots."""
+FIRST_STEP = 0.7
+"""The most that it moves any named parameter but the intercept. Social distances act exponentially."""
 
 
-class Lbfgs:
-    """Maximises a log posterior in rounds, and keeps what it has learned of the curvature between them."""
+class Round(NamedTuple):
+    """Where some steps ended."""
 
-    def __init__(self) -> None:
-        self._history: deque[tuple[Floats, Floats]] = deque(maxlen=24)
-        """Recent steps, each with the fall in the gradient over it."""
-
-    def run(self, target: LogPosterior, at: Tangent, cholesky: Floats, enough: float) -> tuple[Tangent, float, int]:
-        """One round. Returns where it ends, the squared length of the step that remains, and the steps taken."""
-        gradient = target.gradient(at)
-        for taken in range(STEPS_PER_ROUND + 1):
-            step = self._direction(gradient, cholesky)
-            remaining = float(step @ gradient)
-            if remaining < enough or taken == STEPS_PER_ROUND:
-                break
-            trial = _line_search(target, at, step, remaining)
-            if trial is None:
-                self._history.clear()
-                break
-            later = target.gradient(trial)
-            moved, fall = trial.parameters - at.parameters, gradient - later
-            if moved @ fall > 0.02 * abs(moved @ gradient):
-                self._history.append((moved, fall))
-            at, gradient = trial, later
-        return at, remaining, taken
-
-    def _direction(self, gradient: Floats, cholesky: Floats) -> Floats:
-        """The two-loop recursion."""
-        step, shares = gradient.copy(), []
-        for moved, fall in reversed(self._history):
-            shares.append(moved @ step / (moved @ fall))
-            step -= shares[-1] * fall
-        step = cho_solve((cholesky.T, False), step, check_finite=False)
-        for (moved, fall), share in zip(self._history, reversed(shares), strict=True):
-            step += (share - fall @ step / (moved @ fall)) * moved
-        return step
+    at: Tangent
+    remaining: float
+    """The squared length of the Newton step that remains, in posterior sds."""
+    evaluations: int
 
 
-def _line_search(target: LogPosterior, at: Tangent, step: Floats, slope: float) -> Tangent | None:
-    """Backtracking: go along `step` as far as still gains, or return None if no distance does."""
-    before, named = target.value(at), dict(zip(target.model.prior.names, step, strict=False))
-    size = min(1.0, LONGEST_STEP / max(1e-9, *(abs(move) for name, move in named.items() if name != "intercept")))
-    for _ in range(8):
-        trial = target.model.tangent(at.parameters + size * step)
-        gain = float(np.nan_to_num(target.value(trial) - before, nan=-np.inf))
-        if gain > 0.05 * size * slope - RESOLUTION:
-            return trial
-        # To the top of the parabola through what is known of this line.
-        size *= float(np.clip(size * slope / (2 * (size * slope - gain)), 0.15, 0.6))
-    return None
+def maximise(target: LogPosterior, start: Tangent, cholesky: Floats, enough: float) -> Round:
+    """Take a round of steps, or fewer once `enough` or less remains. `cholesky` is the precision's lower factor."""
+    whiten, unwhiten = (partial(solve_triangular, cholesky, lower=True, trans=t, check_finite=False) for t in "NT")
+    first_value, first_gradient = target.value(start), whiten(target.gradient(start))
+    best, best_value, evaluations = Round(start, float(first_gradient @ first_gradient), 0), first_value, 0
+    newton = zip(target.model.prior.names, np.abs(unwhiten(first_gradient)), strict=False)
+    scale = np.sqrt(FIRST_STEP / max(FIRST_STEP, *(length for name, length in newton if name != "intercept")))
+
+    def loss(position: Floats) -> tuple[float, Floats]:
+        nonlocal best, best_value, evaluations
+        value, gradient = first_value, first_gradient
+        if position.any():
+            at, evaluations = target.model.tangent(start.parameters + scale * unwhiten(position)), evaluations + 1
+            value, gradient = target.value(at), whiten(target.gradient(at))
+            if not np.isfinite(value + gradient.sum()):
+                return 1e12, np.zeros_like(position)
+            if value > best_value - RESOLUTION:
+                best, best_value = Round(at, float(gradient @ gradient), evaluations), value
+        if best.remaining < enough:
+            raise StopIteration
+        return first_value - value, -scale * gradient
+
+    # With bounds, however wide, SciPy's first step is the gradient itself, which here is the scaled Newton step.
+    wide, options = Bounds(-1e9, 1e9), {"maxiter": STEPS_PER_ROUND, "maxls": 8, "ftol": 0, "gtol": 0}
+    with suppress(StopIteration):
+        minimize(loss, np.zeros(len(cholesky)), jac=True, method="L-BFGS-B", bounds=wide, options=options)
+    return best._replace(evaluations=evaluations)

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import linalg
 from scipy.sparse import csr_array
 
-from homophily.inference.fitting.lbfgs import Lbfgs
+from homophily.inference.fitting.lbfgs import maximise
 from homophily.inference.fitting.log_posterior import JointPrior, LogPosterior
 from homophily.inference.fitting.runtime import blas_threads
 from homophily.inference.fitting.variance_components import VarianceComponents, learn_variances
@@ -104,14 +104,14 @@ def find_mode(
         ConvergenceError: if the remaining step does not shrink to the `tolerance`.
     """
     weight = np.ones(len(model.dyads.x)) if used is None else used.astype(float)
-    at, remaining, steps, optimiser = model.tangent(start), np.inf, 0, Lbfgs()
+    at, remaining, steps = model.tangent(start), np.inf, 0
     dense, taken_at, cholesky = at.dense(), start, None
     enough = min(tolerance.step * len(model.prior.names), 1.0)
     for number in range(MOST_ROUNDS):
         moved = np.abs(at.parameters - taken_at)[model.blocks.named].max()
         arrived = remaining < enough and not learn
         if moved > (STALE / 3 if arrived else STALE):
-            dense, taken_at, cholesky, optimiser = at.dense(), at.parameters, None, Lbfgs()
+            dense, taken_at, cholesky = at.dense(), at.parameters, None
         target = LogPosterior(model, variances, weight)
         curvature = target.curvature(at)
         if cholesky is None or model.options.latent:
@@ -120,7 +120,7 @@ def find_mode(
             return Mode(
                 model, variances, at.parameters, at.log_mean, dense, at.sparse, cholesky, steps, target.value(at)
             )
-        at, remaining, taken = optimiser.run(target, at, cholesky, max(3.0, model.size / 300) if learn else enough)
+        at, remaining, taken = maximise(target, at, cholesky, max(3.0, model.size / 300) if learn else enough)
         steps += taken
         if learn:
             learned, change = learn_variances(model, variances, at.parameters, at.log_mean, cholesky, weight, curvature)

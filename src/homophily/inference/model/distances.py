@@ -16,7 +16,7 @@ SOFTNESS = 0.15
 """A constrained distance is SOFTNESS * softplus(parameter / SOFTNESS): the parameter itself once that is large."""
 MOST_PAIRED = 10
 """With more groups than this, a distance is the mean of one value per group: region totals cannot tell more."""
-SCALE_DEVIATION = 0.4
+SCALE_SD = 0.4
 """The prior deviation of the log of a factor by which an interaction scales distances."""
 
 
@@ -60,11 +60,11 @@ class Variable:
             parameters = SOFTNESS * xp.logaddexp(0, parameters / SOFTNESS)
         return xp.einsum("abk,...k->...ab", self.loadings(), parameters)
 
-    def covariance(self, deviation: float) -> Floats:
+    def covariance(self, sd: float) -> Floats:
         """The prior covariance. Distances share half their variance, so rare groups lean on the common ones."""
         if self.prior == "ordinal":
-            deviation /= np.sqrt(self.width)
-        return deviation**2 * (np.eye(self.width) + 1) / 2
+            sd /= np.sqrt(self.width)
+        return sd**2 * (np.eye(self.width) + 1) / 2
 
 
 @dataclass(frozen=True)
@@ -111,7 +111,7 @@ class Factor:
             parts[variable] = parts[variable] * xp.exp(next(blocks) * (high - 0.5).astype(np.float32))[:, None, None]
         return xp.broadcast_to(sum(parts), (len(self.regimes()), codes.shape[1], codes.shape[1]))
 
-    def covariances(self, deviation: float) -> list[Floats]:
+    def covariances(self, sd: float) -> list[Floats]:
         """The prior covariance of each block. All means are 0."""
-        scales = [SCALE_DEVIATION**2 * np.eye(width) for width in self.widths[len(self.variables) :]]
-        return [variable.covariance(deviation) for variable in self.variables] + scales
+        scales = [SCALE_SD**2 * np.eye(width) for width in self.widths[len(self.variables) :]]
+        return [variable.covariance(sd) for variable in self.variables] + scales

@@ -37,4 +37,5 @@ def balanced_normal(covariance: Floats, count: int, rng: np.random.Generator) ->
     rank = min(count - 1, size)
     unit = left[:, :rank] @ right[:rank] * np.sqrt(count * size / rank)
     values, vectors = np.linalg.eigh(covariance)
-    return unit @ (vectors * np.sqrt(np.maximum(values, 0))).T
+    # The symmetric root does not depend on the signs of the eigenvectors, which rounding can flip.
+    return unit @ (vectors * np.sqrt(np.maximum(values, 0))) @ vectors.T

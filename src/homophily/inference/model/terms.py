@@ -1,4 +1,8 @@
-"""The linear terms of a pair's log mean. They take up misfit of geography, which social distances would otherwise."""
+"""The linear terms of a pair's log mean: splines, region effects and spatial effects.
+
+They take up misfit of geography, which would otherwise pass for social distance. To add a term, add it to
+`linear_terms`.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The values of x = log(1 + km) at which people are counted."""
+"""The distance grid: the values of x = log(1 + km) at which people are counted."""
 
 from typing import Any, NamedTuple
 

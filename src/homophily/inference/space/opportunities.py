@@ -1,4 +1,4 @@
-"""How many people live at each distance from a resident of each region: the table behind opportunities.
+"""Intervening opportunities: how many people live at each distance from a resident of each region.
 
 Distances are x = log(1 + km), on a `Grid`. Counts beyond a boundary may be fuzzy (geo paper 4.3.3).
 """

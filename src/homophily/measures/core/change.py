@@ -1,4 +1,4 @@
-"""Elbers's (2021) split of a change in M into margins, structure, and regions or groups added and removed."""
+"""The Shapley decomposition of a change in M into margins, structure, additions and removals (Elbers 2021)."""
 
 from itertools import product
 

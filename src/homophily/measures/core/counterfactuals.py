@@ -1,17 +1,17 @@
-"""The sigmas of models in which only geography decides who meets (geo paper, sections 4.1.3 and S1.2)."""
+"""Counterfactual models, in which only geography decides who meets (geo paper, sections 4.1.3 and S1.2)."""
 
 import numpy as np
 
 from homophily.measures.core.sigma import Ambiphilous, Residential, Sigma, quotient
-from homophily.support.arrays import Floats
+from homophily.support.arrays import Floats, Ints
 
 
-def people_shares(counts: Floats) -> Floats:
+def people_shares(counts: Floats | Ints) -> Floats:
     """Counts [..., regions, groups] as shares of everyone."""
     return residential(counts).people
 
 
-def residential(counts: Floats, density: Floats | float = np.nan, precision: type = float) -> Sigma:
+def residential(counts: Floats | Ints, density: Floats | float = np.nan, precision: type = float) -> Sigma:
     """The regional isolation model M_RI of counts [..., regions, groups]: people meet only their own region."""
     # Regions vary fastest in memory, and NumPy keeps that order in all that is computed from the counts. With few
     # groups, this makes the indices several times faster.

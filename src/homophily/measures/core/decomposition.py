@@ -1,4 +1,4 @@
-"""The chain rule for KL: segregation between and within areas or coarse groups (geo paper, Lemmas 1.20 to 1.22)."""
+"""The between-within decomposition of KL, by areas or coarse groups (geo paper, Lemmas 1.20 to 1.22)."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The convex functions that define f-divergences, centred as in equation (S1.79) of the geo paper."""
+"""The generators of f-divergences: convex functions, centred as in equation (S1.79) of the geo paper."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -17,8 +17,10 @@ from homophily.support.limits import MOST_KERNEL_NEIGHBOURS, MOST_KERNEL_PAIRS
 from homophily.support.threads import in_threads
 
 _LEAF = 128
+_RUN = 2048
+"""The most terms added up in single precision, which keeps its error below the tolerance of balancing."""
 _REBALANCING_STEPS = 4
-_KEPT_WEIGHTS = 250_000_000
+_KEPT_WEIGHTS = 500_000_000
 """Weights beyond this many (2 GB) are computed again on each use."""
 
 
@@ -30,14 +32,14 @@ class Weights(Protocol):
 
 @dataclass(frozen=True)
 class Shape:
-    """A weight as a function of squared distance in bandwidths, which it may overwrite, and where it ends."""
+    """A weight as a function of squared distance in bandwidths, and where it ends."""
 
     weight: Callable[[Floats], Floats]
     reach: float
 
 
 SHAPES = {
-    "gaussian": Shape(lambda squared: np.exp(np.multiply(squared, -0.5, out=squared), out=squared), 4.0),
+    "gaussian": Shape(lambda squared: np.exp(np.multiply(squared, -0.5, dtype=np.float32)), 4.0),
     "exponential": Shape(lambda squared: np.exp(-np.sqrt(squared)), 8.0),
     "biweight": Shape(lambda squared: (1 - squared) ** 2, 1.0),
 }
@@ -47,39 +49,41 @@ class DistanceWeights:
     """Weights that fall with the distance between `points` [regions, 2 or 3].
 
     Regions are taken in compact clusters. Each keeps a dense block of weights to the later regions within reach, so
-    memory follows the number of near pairs, and products run at the speed of dense algebra.
+    memory follows the number of near pairs, and products run at the speed of dense algebra. Blocks are in single
+    precision, which halves their memory. Its error is far below that of ending the kernel at its reach.
     """
 
     def __init__(self, points: Floats, shape: Shape, bandwidth: float) -> None:
         self._shape = shape
         tree = cKDTree(points, leafsize=_LEAF)
         self._order, self._clusters = tree.indices, list(_leaves(tree.tree))
+        self._place = np.argsort(self._order)
         self._points = points[self._order] / bandwidth
         _check_pairs(tree, shape, bandwidth)
         self._near = list(_within_reach(self._points, self._clusters, shape.reach))
         sizes = [len(near) * (own.stop - own.start) for near, own in zip(self._near, self._clusters, strict=True)]
         ends = np.cumsum([0, *sizes])
         ends = ends[ends <= _KEPT_WEIGHTS]
-        memory = np.empty(ends[-1])  # The system hands out one large array much faster than many small ones.
+        memory = np.empty(ends[-1], np.float32)  # One large array is much faster to get than many small ones.
         self._kept = in_threads(lambda at: self._block(at, memory[ends[at] : ends[at + 1]]), range(len(ends) - 1))
 
     def __matmul__(self, values: Floats) -> Floats:
-        ordered = values[self._order]
-        product = np.zeros_like(ordered)
+        ordered = values[self._order].astype(np.float32)
+        product = np.zeros(ordered.shape)
         for number, (cluster, near) in enumerate(zip(self._clusters, self._near, strict=True)):
             weights = self._kept[number] if number < len(self._kept) else self._block(number)
             own = cluster.stop - cluster.start
-            product[cluster] += weights.T @ ordered.take(near, axis=0)
+            for run in (slice(at, at + _RUN) for at in range(0, len(near), _RUN)):
+                product[cluster] += weights[run].T @ ordered.take(near[run], axis=0)
             product[near[own:]] += weights[own:] @ ordered[cluster]
-        ordered[self._order] = product
-        return ordered
+        return product[self._place]
 
     def _block(self, number: int, memory: Floats | None = None) -> Floats:
         """The weights [near, cluster] of one cluster, in `memory` if that is given."""
         near, own = self._points.take(self._near[number], axis=0), self._points[self._clusters[number]]
-        block = cdist(near, own, "sqeuclidean", out=None if memory is None else memory.reshape(len(near), -1))
-        inside = block < self._shape.reach**2
-        return np.multiply(self._shape.weight(np.minimum(block, self._shape.reach**2, out=block)), inside, out=block)
+        squared, limit = cdist(near, own, "sqeuclidean"), self._shape.reach**2
+        inside, out = squared < limit, None if memory is None else memory.reshape(len(near), -1)
+        return np.multiply(self._shape.weight(np.minimum(squared, limit, out=squared)), inside, out=out)
 
 
 def _check_pairs(tree: cKDTree, shape: Shape, bandwidth: float) -> None:
@@ -164,7 +168,7 @@ class Kernel:
             return (log_scale - np.log(weights @ (shares * np.exp(log_scale)))) / 2
 
         self._weights = weights
-        self._scale = np.exp(fixed_point(sinkhorn, np.zeros(len(sizes)), 1e-9, "Balancing the kernel"))
+        self._scale = np.exp(fixed_point(sinkhorn, np.zeros(len(sizes)), 1e-6, "Balancing the kernel"))
 
     def sigma(self, people: Floats, *, resized: bool = False) -> Sigma:
         """The sigma of shares [..., regions, groups].

@@ -1,4 +1,4 @@
-"""Running random draws, and turning them into intervals, corrected estimates and p-values."""
+"""Bootstrap intervals, bias correction and Monte Carlo p-values, and running the draws behind them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -53,7 +53,7 @@ class Measured:
     null: Floats | None = None
     """Draws with no segregation."""
     noise: Floats | float = 0.0
-    """The `chance` of the index that this statistic is a signed part of. The signs cancel in its own."""
+    """A bound on the bias of a signed statistic, such as phi: the `chance` of its unsigned index. Its own is near 0."""
     posterior: bool = False
     """Whether the draws are plausible true values, as a fit's are, and not noisier copies of the estimate."""
 

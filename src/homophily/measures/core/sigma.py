@@ -1,4 +1,4 @@
-"""The one type that every source of data ends as."""
+"""Sigma, the mixing matrix by region: the one type that every source of data ends as."""
 
 from dataclasses import dataclass
 from functools import cached_property

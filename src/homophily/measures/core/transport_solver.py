@@ -1,4 +1,8 @@
-"""Many small transport problems, solved exactly by successive shortest paths."""
+"""Optimal transport of many small problems, solved exactly by successive shortest paths.
+
+A table has one problem for each region and draw. POT takes one at a time, and over a hundred times as long; see
+`benchmarks/speed_measures.py`.
+"""
 
 import numpy as np
 

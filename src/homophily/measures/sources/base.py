@@ -1,4 +1,4 @@
-"""What the measures ask of any data: its sigmas, and draws of any statistic of them."""
+"""The interface of a source of ties: its sigmas, draws of any statistic of them, and what it cannot give."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence

@@ -1,4 +1,4 @@
-"""A network model given outright: the chance of a tie for every pair of (region, group) cells."""
+"""A stochastic block model: the chance of a tie for every pair of (region, group) cells."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

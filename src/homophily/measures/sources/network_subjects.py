@@ -1,4 +1,4 @@
-"""An observed network, as subjects."""
+"""Reading an observed network as the subjects of a measure."""
 
 import math
 from collections.abc import Iterator

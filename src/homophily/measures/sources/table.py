@@ -11,7 +11,7 @@ from homophily.measures.core.counterfactuals import people_shares, residential
 from homophily.measures.core.resampling import Measured, replicate
 from homophily.measures.core.sigma import Kind, Sigma
 from homophily.measures.sources.base import BATCH_CELLS, Plan, Statistic, TieSource
-from homophily.support.arrays import Floats
+from homophily.support.arrays import Floats, Ints
 from homophily.support.errors import InputError
 
 if TYPE_CHECKING:
@@ -55,12 +55,13 @@ class TableSource(TieSource):
         precision = np.float32 if counts.size >= 1000 and sizes.max() < 2**22 else float
 
         def resampled(count: int, generator: np.random.Generator) -> Floats:
-            drawn = generator.poisson(counts, (count, *counts.shape)).astype(float)
+            drawn = generator.poisson(counts, (count, *counts.shape))
             return statistic(self._sigma_of(drawn, precision, resized=True))
 
         def dealt(count: int, generator: np.random.Generator) -> Floats:
             whole_sizes = (sizes + generator.random(len(sizes))).astype(np.int64)
-            drawn = generator.multinomial(whole_sizes, whole, (count, len(sizes))).astype(float)
+            # A region's draws come in a row, so that NumPy sets its sampler up once for them all.
+            drawn = generator.multinomial(whole_sizes[:, None], whole, (len(sizes), count)).swapaxes(0, 1)
             return statistic(self._sigma_of(drawn, precision, resized=self.sample_size is not None))
 
         batch = max(1, BATCH_CELLS // counts.size, 0 if self.kernel is None else min(16, 2**23 // counts.size))
@@ -72,7 +73,7 @@ class TableSource(TieSource):
     def _observed(self) -> Sigma:
         return self._sigma_of(self.counts, float)
 
-    def _sigma_of(self, counts: Floats, precision: type, resized: bool = False) -> Sigma:
+    def _sigma_of(self, counts: Floats | Ints, precision: type, resized: bool = False) -> Sigma:
         if self.kernel is None:
             return residential(counts, precision=precision)
         return self.kernel.sigma(people_shares(counts), resized=resized)

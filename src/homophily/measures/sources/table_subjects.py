@@ -1,4 +1,4 @@
-"""A table of counts or of people, as subjects."""
+"""Reading a table of counts or of people as the subjects of a measure."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""Which ties lie within cliques of three or more, and which only join two people."""
+"""Triangles: which ties lie within cliques of three or more, and which only join two people."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""The first x in [0, 1] at which a function is positive, for many functions at once."""
+"""Root finding for many functions at once: the first x in [0, 1] at which each is positive."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""Finding where two margins contradict each other, and making the later one agree with the earlier."""
+"""Reconciling margins: finding where two contradict each other, and making the later agree with the earlier."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,8 @@
-"""Hamiltonian Monte Carlo for a few dozen parameters whose density and gradient are plain NumPy."""
+"""Hamiltonian Monte Carlo for a few dozen parameters whose density and gradient are plain NumPy.
+
+With NumPyro's NUTS on the same density, `platform_usage` takes three to five times as long; see
+`benchmarks/numpyro_usage.py`.
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass

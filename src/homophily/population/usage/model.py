@@ -8,8 +8,8 @@ With q the poststratified usage rate of the cells that an observation describes:
 
 g is the reach estimate's stratum, such as age x sex, and FPR = 1 - TNR. Near a point, q is linear in the coefficients
 and the surveys' likelihood is normal, so the coefficients can be integrated out exactly (a nested Laplace
-approximation). What is left is the posterior of a few dozen *settings*: scales, noise, TPR and FPR. Those are sampled.
-Their mode would not do: it understates TPR - FPR, and so overstates the differences between areas.
+approximation). What is left is the posterior of a few dozen hyperparameters: scales, noise, TPR and FPR. Those are
+sampled. Their mode would not do: it understates TPR - FPR, and so overstates the differences between areas.
 """
 
 from dataclasses import dataclass
@@ -71,30 +71,35 @@ class Reach:
 
 @dataclass(frozen=True)
 class UsagePosterior:
-    """The mean [P] and covariance [P, P] of the coefficients, and draws [D, H] of the settings.
+    """The mean [P] and covariance [P, P] of the coefficients, and draws [D, H] of the hyperparameters.
 
-    The settings are the log scales of all terms but the intercept, log noise, logit TPR [G] and log FPR [G].
+    The hyperparameters are the log scales of all terms but the intercept, log noise, logit TPR [G] and log FPR [G].
     """
 
     mean: Floats
     covariance: Floats
-    settings: Floats
+    hyperparameters: Floats
 
 
-def split_settings(settings: Floats, strata: int) -> list[Floats]:
-    """Log scales [T - 1], log noise [1], logit TPR [G] and log FPR [G], from settings along the first axis."""
-    scales = len(settings) - 1 - 2 * strata
+def split_hyperparameters(hyperparameters: Floats, strata: int) -> list[Floats]:
+    """Log scales [T - 1], log noise [1], logit TPR [G] and log FPR [G], from hyperparameters along the first axis."""
+    scales = len(hyperparameters) - 1 - 2 * strata
     middle = scales + 1 + strata
-    return [settings[:scales], settings[scales : scales + 1], settings[scales + 1 : middle], settings[middle:]]
+    return [
+        hyperparameters[:scales],
+        hyperparameters[scales : scales + 1],
+        hyperparameters[scales + 1 : middle],
+        hyperparameters[middle:],
+    ]
 
 
 @dataclass(frozen=True)
 class _Draw:
-    """Settings, with the coefficients' mean given them and a root of their covariance, root' root."""
+    """Hyperparameters, with the coefficients' mean given them and the inverse Cholesky factor of their precision."""
 
-    settings: Floats
+    hyperparameters: Floats
     mean: Floats
-    root: Floats
+    inverse_cholesky: Floats
 
 
 def fit_usage(
@@ -102,19 +107,19 @@ def fit_usage(
 ) -> UsagePosterior:
     """The posterior of the model above. `reach` may have no rows. `advance` is told of each batch of draws."""
     chain = _warmed_up(design, answers, reach, rng)
-    settings, means, within = [], [], np.zeros((len(design.term_of),) * 2)
+    hyperparameters, means, within = [], [], np.zeros((len(design.term_of),) * 2)
     for batches in range(1, _MOST_BATCHES + 1):
         for draw in chain.draws(_BATCH, rng):
-            settings.append(draw.settings)
+            hyperparameters.append(draw.hyperparameters)
             means.append(draw.mean)
-            within += draw.root.T @ draw.root
+            within += draw.inverse_cholesky.T @ draw.inverse_cholesky
         advance(1)
         if batches >= _FEWEST_BATCHES:
             covariance = within / len(means) + np.cov(np.transpose(means))
             error = np.reshape(means, (batches, _BATCH, -1)).mean(axis=1).var(axis=0, ddof=1) / batches
-            moved = len(np.unique(np.array(settings)[:, 0])) > len(settings) / 4
+            moved = len(np.unique(np.array(hyperparameters)[:, 0])) > len(hyperparameters) / 4
             if moved and (error < MONTE_CARLO_ERROR**2 * covariance.diagonal()).all():
-                return UsagePosterior(np.mean(means, axis=0), covariance, np.array(settings))
+                return UsagePosterior(np.mean(means, axis=0), covariance, np.array(hyperparameters))
     raise ConvergenceError("The usage model did not converge. Check that the surveys and reach estimates agree.")
 
 
@@ -123,26 +128,26 @@ def _warmed_up(design: Design, answers: Answers, reach: Reach, rng: np.random.Ge
     scales = np.full(design.term_of[-1], np.log(0.3))
     rates = np.repeat([TPR_PRIOR[0], FPR_PRIOR[0]], reach.strata)
     # Much noise at first keeps the starting rates, which are only the priors' means, from bending the coefficients.
-    settings = np.concatenate([scales, [np.log(0.3)], rates])
-    linear = _centred(design, answers, reach, settings, np.zeros(len(design.term_of)))
-    chain = Chain(linear.evaluate, settings, linear.spread(settings))
+    hyperparameters = np.concatenate([scales, [np.log(0.3)], rates])
+    linear = _centred(design, answers, reach, hyperparameters, np.zeros(len(design.term_of)))
+    chain = Chain(linear.evaluate, hyperparameters, linear.rough_covariance(hyperparameters))
     for window in _WARM_UP:
-        visited = np.array([draw.settings for draw in chain.draws(window, rng, tune=True)])[window // 3 :]
+        visited = np.array([draw.hyperparameters for draw in chain.draws(window, rng, tune=True)])[window // 3 :]
         centre = visited.mean(axis=0)
         linear = _centred(design, answers, reach, centre, linear.point)
-        chain.density, chain.covariance = linear.evaluate, (linear.spread(centre) + np.cov(visited.T)) / 2
+        chain.density, chain.covariance = linear.evaluate, (linear.rough_covariance(centre) + np.cov(visited.T)) / 2
     for _ in chain.draws(_BATCH, rng, tune=True):
         pass
     return chain
 
 
-def _centred(design: Design, answers: Answers, reach: Reach, settings: Floats, point: Floats) -> _Linearised:
-    """The model linearised at the coefficients' mode given the settings, found by Fisher scoring from `point`."""
+def _centred(design: Design, answers: Answers, reach: Reach, hyperparameters: Floats, point: Floats) -> _Linearised:
+    """The model linearised at the coefficients' conditional mode, found by Fisher scoring from `point`."""
     for _ in range(50):
         linear = _Linearised(design, answers, reach, point)
-        draw = linear.evaluate(settings)[2]
+        draw = linear.evaluate(hyperparameters)[2]
         step = draw.mean - point
-        if (step**2 < 1e-3 * (draw.root**2).sum(axis=0)).all():
+        if (step**2 < 1e-3 * (draw.inverse_cholesky**2).sum(axis=0)).all():
             break
         point = point + step / max(1.0, np.abs(design.matrix @ step).max() / 2)
     return linear
@@ -155,18 +160,18 @@ class _Linearised:
         rate, slopes = design.rates(answers.averages, point)
         variance = rate * (1 - rate)
         self.information = (slopes.T @ slopes.multiply((answers.people / variance)[:, None])).toarray()
-        self.pull = self.information @ point + slopes.T @ ((answers.users - answers.people * rate) / variance)
+        self.canonical_mean = self.information @ point + slopes.T @ ((answers.users - answers.people * rate) / variance)
         rate, slopes = design.rates(reach.averages, point)
         self.slopes = slopes.toarray()
         self.intercepts = rate - self.slopes @ point
         self.point, self.term_of, self.reach, self.typical = point, design.term_of, reach, reach.typical()
 
-    def evaluate(self, settings: Floats) -> tuple[float, Floats, _Draw]:
-        """The settings' log posterior and its gradient, and the coefficients' distribution given them."""
-        if np.abs(settings).max() > _BOUND:
-            return self._impossible(settings)
+    def evaluate(self, hyperparameters: Floats) -> tuple[float, Floats, _Draw]:
+        """The hyperparameters' log posterior and its gradient, and the coefficients' distribution given them."""
+        if np.abs(hyperparameters).max() > _BOUND:
+            return self._impossible(hyperparameters)
         reach = self.reach
-        log_scales, log_noise, logit_tpr, log_fpr = split_settings(settings, reach.strata)
+        log_scales, log_noise, logit_tpr, log_fpr = split_hyperparameters(hyperparameters, reach.strata)
         prior = np.append(INTERCEPT_SD, np.exp(log_scales))[self.term_of] ** 2
         tpr, fpr = expit(logit_tpr)[reach.stratum], np.exp(log_fpr)[reach.stratum]
         gain, noise = tpr - fpr, (np.exp(log_noise) * self.typical) ** 2
@@ -176,44 +181,46 @@ class _Linearised:
         scaled = self.slopes * (gain / np.sqrt(variance))[:, None]
         factor, failed = linalg.lapack.dpotrf(self.information + scaled.T @ scaled + np.diag(1 / prior), lower=True)
         if failed:
-            return self._impossible(settings)
-        root = linalg.lapack.dtrtri(factor, lower=True)[0]
-        pull = self.pull + self.slopes.T @ (gain * excess / variance)
-        mean = root.T @ (root @ pull)
-        value = 0.5 * (pull @ mean - (excess**2 / variance + np.log(variance)).sum() - np.log(prior).sum())
+            return self._impossible(hyperparameters)
+        inverse_cholesky = linalg.lapack.dtrtri(factor, lower=True)[0]
+        canonical_mean = self.canonical_mean + self.slopes.T @ (gain * excess / variance)
+        mean = inverse_cholesky.T @ (inverse_cholesky @ canonical_mean)
+        value = 0.5 * (canonical_mean @ mean - (excess**2 / variance + np.log(variance)).sum() - np.log(prior).sum())
         value -= np.log(factor.diagonal()).sum()
 
         # The gradient is the expected gradient of the joint log density (Fisher's identity).
-        whitened = linalg.blas.dtrmm(1.0, root, self.slopes.T, lower=True)
+        whitened = linalg.blas.dtrmm(1.0, inverse_cholesky, self.slopes.T, lower=True)
         rate, doubt = self.intercepts + self.slopes @ mean, np.einsum("ij,ij->j", whitened, whitened)
         error = reach.ratio - fpr - gain * rate
         by_gain = (error * rate - gain * doubt) / variance
         gradient = np.concatenate(
             [
-                np.bincount(self.term_of, (mean**2 + (root**2).sum(axis=0)) / prior - 1)[1:],
+                np.bincount(self.term_of, (mean**2 + (inverse_cholesky**2).sum(axis=0)) / prior - 1)[1:],
                 [(noise / variance * ((error**2 + gain**2 * doubt) / variance - 1)).sum()],
                 np.bincount(reach.stratum, by_gain * tpr * (1 - tpr)),
                 np.bincount(reach.stratum, (error / variance - by_gain) * fpr),
             ]
         )
-        prior_value, prior_gradient = _log_prior(settings, reach.strata)
-        return value + prior_value, gradient + prior_gradient, _Draw(settings, mean, root)
+        prior_value, prior_gradient = _log_prior(hyperparameters, reach.strata)
+        return value + prior_value, gradient + prior_gradient, _Draw(hyperparameters, mean, inverse_cholesky)
 
-    def _impossible(self, settings: Floats) -> tuple[float, Floats, _Draw]:
-        return -np.inf, np.zeros_like(settings), _Draw(settings, self.point, np.eye(len(self.point)))
+    def _impossible(self, hyperparameters: Floats) -> tuple[float, Floats, _Draw]:
+        return -np.inf, np.zeros_like(hyperparameters), _Draw(hyperparameters, self.point, np.eye(len(self.point)))
 
-    def spread(self, settings: Floats) -> Floats:
-        """A guess at the settings' covariance [H, H], from the curvature of their log posterior."""
-        step, gradient = 1e-5, self.evaluate(settings)[1]
-        hessian = np.array([gradient - self.evaluate(settings + step * unit)[1] for unit in np.eye(len(settings))])
+    def rough_covariance(self, hyperparameters: Floats) -> Floats:
+        """A guess at the hyperparameters' covariance [H, H], from the curvature of their log posterior."""
+        step, gradient = 1e-5, self.evaluate(hyperparameters)[1]
+        hessian = np.array(
+            [gradient - self.evaluate(hyperparameters + step * unit)[1] for unit in np.eye(len(hyperparameters))]
+        )
         values, vectors = np.linalg.eigh((hessian + hessian.T) / (2 * step))
         # Away from the mode the curvature can be flat or negative.
         return (vectors / np.maximum(np.abs(values), 0.5)) @ vectors.T
 
 
-def _log_prior(settings: Floats, strata: int) -> tuple[float, Floats]:
-    """The log density of the settings on their own (log and logit) scales, and its gradient."""
-    log_scales, *normals = split_settings(settings, strata)
+def _log_prior(hyperparameters: Floats, strata: int) -> tuple[float, Floats]:
+    """The log density of the hyperparameters on their own (log and logit) scales, and its gradient."""
+    log_scales, *normals = split_hyperparameters(hyperparameters, strata)
     squares = (np.exp(log_scales) / SCALE_PRIOR) ** 2
     value, gradients = (log_scales - squares / 2).sum(), [1 - squares]
     priors = [(NOISE_PRIOR[0], 0.0, NOISE_PRIOR[1]), TPR_PRIOR, FPR_PRIOR]

@@ -19,7 +19,7 @@ from homophily.population.categories import RegionList
 from homophily.population.description import RegionsDescription, UsageDescription
 from homophily.population.usage.design import Design
 from homophily.population.usage.inputs import Frame, read_answers, read_reach
-from homophily.population.usage.model import UsagePosterior, fit_usage, split_settings
+from homophily.population.usage.model import UsagePosterior, fit_usage, split_hyperparameters
 from homophily.support.arrays import Floats, Seed
 from homophily.support.errors import InputError
 from homophily.support.feedback import progress
@@ -156,15 +156,15 @@ def _usage_rates(design: Design, posterior: UsagePosterior, frame: Frame, term: 
     averages, people = frame.averages(members, codes)
     averages, codes = sparse.csr_array(averages[people > 0]), codes[people > 0]
     centre, slopes = design.rates(averages, posterior.mean)
-    deviation = np.sqrt(slopes.multiply(slopes @ posterior.covariance).sum(axis=1)) / (centre * (1 - centre))
-    values = expit(logit(centre)[:, None] + deviation[:, None] * _INTERVAL)
+    sd = np.sqrt(slopes.multiply(slopes @ posterior.covariance).sum(axis=1)) / (centre * (1 - centre))
+    values = expit(logit(centre)[:, None] + sd[:, None] * _INTERVAL)
     groups = [frame.name_of(term, row) for row in codes]
     return _rows({"quantity": "usage", "variable": " x ".join(term) or "all", "group": groups}, values)
 
 
 def _reach_rates(posterior: UsagePosterior, variables: Sequence[str], strata: Sequence[str]) -> list[pd.DataFrame]:
-    bounds = np.quantile(posterior.settings, [0.5, 0.025, 0.975], axis=0).T
-    _, log_noise, logit_tpr, log_fpr = split_settings(bounds, len(strata))
+    bounds = np.quantile(posterior.hyperparameters, [0.5, 0.025, 0.975], axis=0).T
+    _, log_noise, logit_tpr, log_fpr = split_hyperparameters(bounds, len(strata))
     labels = {"variable": " x ".join(variables) or "all", "group": strata}
     return [
         _rows({"quantity": "true_positive_rate", **labels}, expit(logit_tpr)),

@@ -65,7 +65,7 @@ def inferred_page(result: InferredReport) -> Page:
         tables=result.tables,
         methods=[
             result.method,
-            f"{methods.INDEX} {methods.KINDS} {methods.divergences(['kl'], ['residential'])} {methods.SOFTWARE}",
+            f"{methods.INDEX} {methods.FOUR_KINDS} {methods.divergences(['kl'], ['residential'])} {methods.SOFTWARE}",
         ],
         references=[methods.GEO_PAPER, methods.SCI_PAPER],
         settings=result.settings,

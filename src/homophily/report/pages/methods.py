@@ -41,7 +41,7 @@ INDEX = (
     "random mixing with the same numbers of ties. It is a divergence, divided by its value when groups never meet [1]. "
     "Homophily φ is the part of S that brings like together, less the part that keeps like apart."
 )
-KINDS = (
+FOUR_KINDS = (
     "Total segregation is that of the ties themselves. Social segregation gives every region the composition of the "
     "whole, geographical segregation removes preferences among groups, and residential segregation has people meet at "
     "random inside their own region only."

@@ -76,7 +76,7 @@ def network_page(show: str, tables: Mapping[str, pd.DataFrame], scope: str, sett
 def _method(show: str, frame: pd.DataFrame, kinds: set[str], settings: Mapping[str, Any]) -> Iterator[str]:
     yield _OTHER_METHODS.get(show, methods.INDEX)
     if kinds - {"total"}:
-        yield methods.KINDS
+        yield methods.FOUR_KINDS
     if "divergence" in frame:
         yield methods.divergences(frame["divergence"].unique(), kinds)
     elif show == "decomposition":
