@@ -54,4 +54,6 @@ def maximise(target: LogPosterior, start: Tangent, cholesky: Floats, enough: flo
     wide, options = Bounds(-1e9, 1e9), {"maxiter": STEPS_PER_ROUND, "maxls": 8, "ftol": 0, "gtol": 0}
     with suppress(StopIteration):
         minimize(loss, np.zeros(len(cholesky)), jac=True, method="L-BFGS-B", bounds=wide, options=options)
+        if best_value - first_value < RESOLUTION and best.remaining < 1:
+            return Round(best.at, 0.0, evaluations)  # A whole round gained nothing that single precision can show.
     return best._replace(evaluations=evaluations)
