@@ -1,0 +1,1 @@
+"""Evidence on who mixes with whom, from published tables and from surveys of individuals."""
