@@ -11,7 +11,7 @@ from homophily.support.errors import InputError
 
 
 def command(
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the three input files and the truth.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the input files and the truth.")],
     regions: Annotated[str, typer.Option(metavar="N|FILE", help="How many regions, or a table of real ones.")] = "300",
     group: Annotated[
         list[str] | None,
@@ -28,6 +28,13 @@ def command(
     settlements: Annotated[int, typer.Option(metavar="N", help="The places in each region that people live in.")] = 6,
     noise: Annotated[float, typer.Option(help="The deviation of a region pair's log ties around the model.")] = 0.15,
     mean_degree: Annotated[float, typer.Option(help="Friends per person.")] = 350.0,
+    affinity: Annotated[
+        float, typer.Option(help="Extra ties between regions that resemble each other; about 0.035 in real counties.")
+    ] = 0.0,
+    offset: Annotated[float, typer.Option(help="The opportunities between even the closest two people.")] = 300.0,
+    activity: Annotated[float, typer.Option(help="The deviation of the log of groups' numbers of friends.")] = 0.0,
+    spacing_km: Annotated[float, typer.Option(help="The width of made-up regions.")] = 28.0,
+    respondents: Annotated[int, typer.Option(metavar="N", help="How many people the survey asks.")] = 1000,
     seed: SeedOption = None,
     format: FormatOption = Format.table,
 ) -> None:
@@ -48,6 +55,11 @@ def command(
         settlements=settlements,
         noise=noise,
         mean_degree=mean_degree,
+        affinity=affinity,
+        offset=offset,
+        activity=activity,
+        spacing_km=spacing_km,
+        respondents=respondents,
         rng=seed,
     )
     society.save(out)

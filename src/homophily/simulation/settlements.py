@@ -12,6 +12,7 @@ KM_PER_DEGREE = 111.195
 SPACING_KM = 28.0
 """Between the centres of made-up regions: about that of counties in the eastern US."""
 MEDIAN_PEOPLE = 22_000
+"""Of a region that is `SPACING_KM` wide."""
 
 
 @dataclass(frozen=True)
@@ -40,15 +41,19 @@ class Settlements:
     """Each variable's composition. Variables are independent inside a settlement."""
 
 
-def make_land(regions: int, rng: np.random.Generator) -> Land:
-    """Regions on a jittered lattice, with a few cities among many small places."""
+def make_land(regions: int, rng: np.random.Generator, spacing_km: float = SPACING_KM) -> Land:
+    """Regions on a jittered lattice, with a few cities among many small places.
+
+    People grow with a region's width and not its area, since real regions are drawn smaller where people live densely.
+    """
     side = int(np.ceil(np.sqrt(regions)))
     cells = np.column_stack(np.divmod(np.arange(regions), side))
-    km = SPACING_KM * (cells - (side - 1) / 2 + rng.uniform(-0.15, 0.15, cells.shape))
-    size = 0.7 * smooth_fields(km, 1.5 * SPACING_KM, 1, rng)[:, 0] + 0.7 * rng.normal(size=regions)
+    km = spacing_km * (cells - (side - 1) / 2 + rng.uniform(-0.15, 0.15, cells.shape))
+    size = 0.7 * smooth_fields(km, 1.5 * spacing_km, 1, rng)[:, 0] + 0.7 * rng.normal(size=regions)
     lat = 38 + km[:, 0] / KM_PER_DEGREE
     lon = -100 + km[:, 1] / KM_PER_DEGREE / np.cos(np.radians(lat))
-    return Land(lat, lon, np.full(regions, SPACING_KM**2), np.round(MEDIAN_PEOPLE * np.exp(size)) + 500)
+    people = np.round(spacing_km / SPACING_KM * (MEDIAN_PEOPLE * np.exp(size) + 500))
+    return Land(lat, np.where(lon < -180, lon + 360, lon), np.full(regions, spacing_km**2), people)
 
 
 def settle(land: Land, sizes: list[int], count: int, clustering: float, rng: np.random.Generator) -> Settlements:

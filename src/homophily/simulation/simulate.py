@@ -1,4 +1,4 @@
-"""`simulate`: a society with known segregation, as the three inputs of `infer`."""
+"""`simulate`: a society with known segregation, as the inputs of `infer`."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -17,7 +17,9 @@ from homophily.measures.core.divergence import index
 from homophily.measures.core.pooling import sum_out
 from homophily.measures.core.sigma import KINDS
 from homophily.simulation import ties as formation
-from homophily.simulation.settlements import Land, make_land, settle
+from homophily.simulation.affinity import draw_affinity
+from homophily.simulation.settlements import SPACING_KM, Land, make_land, settle
+from homophily.simulation.survey import draw_survey
 from homophily.support.arrays import Floats, Seed
 from homophily.support.errors import InputError
 from homophily.support.feedback import progress
@@ -47,6 +49,8 @@ class Society:
         regions: Its regions.
         truth: The true indices, in the rows and first columns of `segregation`'s result.
         distances: The true social distances, as in `Fit.distances`.
+        survey: A survey of its people, with a row for each contact: `respondent`, `weight` (the people that the
+            respondent stands for), `region`, and `ego_VARIABLE` and `alter_VARIABLE` for each variable.
     """
 
     sci: pd.DataFrame
@@ -54,9 +58,10 @@ class Society:
     regions: pd.DataFrame
     truth: pd.DataFrame
     distances: pd.DataFrame
+    survey: pd.DataFrame
 
     def save(self, directory: PathLike) -> None:
-        """Write `sci.tsv`, `population.csv`, `regions.csv`, `truth.csv` and `distances.csv`: all of them, or none."""
+        """Write `sci.tsv`, and each other table as `NAME.csv`: all of them, or none."""
         files = {f"{name}.{'tsv' if name == 'sci' else 'csv'}": frame for name, frame in vars(self).items()}
         write_files(directory, {name: partial(write_table, frame) for name, frame in files.items()})
 
@@ -72,6 +77,11 @@ def simulate(
     settlements: int = 6,
     noise: float = 0.15,
     mean_degree: float = 350.0,
+    affinity: float = 0.0,
+    offset: float = formation.OFFSET,
+    activity: float = 0.0,
+    spacing_km: float = SPACING_KM,
+    respondents: int = 1000,
     rng: Seed = None,
 ) -> Society:
     """Make up a society whose ties arise between small settlements, below the regions that its files describe.
@@ -87,6 +97,13 @@ def simulate(
         settlements: Per region.
         noise: The deviation of each region pair's log ties around the model. Regions vary by half as much.
         mean_degree: Friends per person.
+        affinity: Place affinity: the mean gain in log ties between two regions that are both one deviation above the
+            average in a group's share or in log population, whatever residents prefer. Real counties have about 0.035.
+        offset: The opportunities that lie between even the closest two people. The smaller, the more ties are local.
+            The model "distance" counts none.
+        activity: The deviation, over each variable's groups, of the log of their number of friends, other things equal.
+        spacing_km: The width of made-up regions. Their people are in proportion to it: about 22,000 at 28 km.
+        respondents: Of the survey. Each names about five contacts, and those who name none have no row.
         rng: A seed or a NumPy Generator.
     """
     generator, family = random_generator(rng), choice(model, "model", formation.DECAY)
@@ -96,8 +113,10 @@ def simulate(
     levels = {choice(name, "homophily", labels): number(level, "`homophily`", -1, 3) for name, level in given.items()}
     clustering, noise = number(clustering, "`clustering`", 0, 4), number(noise, "`noise`", 0, 2)
     mean_degree, settlements = number(mean_degree, "`mean_degree`", 1, 5000), whole(settlements, "settlements", 1)
-    members = _members(factors, labels)
-    ids, land = _land(regions, generator)
+    affinity, activity = number(affinity, "`affinity`", 0, 0.5), number(activity, "`activity`", 0, 1)
+    offset, spacing_km = number(offset, "`offset`", 1, 100_000), number(spacing_km, "`spacing_km`", 1, 100)
+    respondents, members = whole(respondents, "`respondents`", 1, 100_000), _members(factors, labels)
+    ids, land = _land(regions, spacing_km, generator)
     if len(ids) * settlements > MOST_SETTLEMENTS or len(ids) * prod(sizes) > MOST_SOCIETY_CELLS:
         raise InputError(
             f"A society may have {MOST_SETTLEMENTS:,} settlements and {MOST_SOCIETY_CELLS:,} regions x groups."
@@ -106,14 +125,20 @@ def simulate(
     places = settle(land, sizes, settlements, clustering, generator)
     distances = [formation.draw_distances(len(labels[name]), levels.get(name, 0.0), generator) for name in labels]
     jitter = formation.draw_noise(len(ids), noise, generator)
+    # Streams of their own, so that one seed gives the same places and preferences whatever these options are.
+    affinity_rng, activity_rng, survey_rng = generator.spawn(3)
+    jitter *= draw_affinity(land, places, affinity, affinity_rng)
+    active = [formation.draw_activity(size, activity, activity_rng) for size in sizes]
     with progress("Forming ties", len(ids)) as advance:
-        ties = formation.form_ties(places, members, distances, family, jitter, mean_degree, advance)
-    counts = sum(
+        ties = formation.form_ties(
+            places, members, distances, family, jitter, mean_degree, advance, offset=offset, activity=active
+        )
+    residents = sum(
         independent([places.people[:, k, None] * places.shares[0][:, k], *(more[:, k] for more in places.shares[1:])])
         for k in range(settlements)
     )
     # Whole people would empty most cells of a fine table, which is a raked estimate in real studies too.
-    counts = np.round(counts, 0 if prod(sizes) <= JOINT_GROUPS else 4)
+    counts = np.round(residents, 0 if prod(sizes) <= JOINT_GROUPS else 4)
     ends = {
         list(labels)[row]: sum_out(found, [sizes[v] for v in factor], [axis])
         for factor, found in zip(members, ties.ends, strict=True)
@@ -131,6 +156,9 @@ def simulate(
                 for v, d in zip(labels, distances, strict=True)
             ],
             ignore_index=True,
+        ),
+        draw_survey(
+            ids, labels, np.asarray(residents), members, [found[0] for found in ties.ends], respondents, survey_rng
         ),
     )
 
@@ -159,10 +187,12 @@ def _members(factors: Factorisation | None, labels: dict[str, list[str]]) -> lis
     return [[names.index(name) for name in factor] for factor in found]
 
 
-def _land(regions: int | TableInput, rng: np.random.Generator) -> tuple[list[str], Land]:
+def _land(regions: int | TableInput, spacing_km: float, rng: np.random.Generator) -> tuple[list[str], Land]:
     if isinstance(regions, int | float | np.number):
         count = whole(regions, "regions", 2, MOST_FIT_REGIONS)
-        return [f"R{number:04}" for number in range(1, count + 1)], make_land(count, rng)
+        return [f"R{number:04}" for number in range(1, count + 1)], make_land(count, rng, spacing_km)
+    if spacing_km != SPACING_KM:
+        raise InputError("`spacing_km` is for made-up regions. Leave it out, or give `regions` as a number.")
     real = read_regions(regions)
     count = whole(len(real.ids), "The number of regions", 2, MOST_FIT_REGIONS)
     people = real.table.numbers("count", minimum=1) if real.table.has("count") else make_land(count, rng).people

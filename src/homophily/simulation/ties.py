@@ -22,7 +22,7 @@ from homophily.support.threads import in_threads
 STEP = 0.04
 """Of the grid of log-distances on which opportunities are counted."""
 OFFSET = 300.0
-"""The opportunities that lie between even the closest two people."""
+"""By default, the opportunities that lie between even the closest two people."""
 DECAY = {"joint": 1.15, "hybrid": 1.15, "distance": 2.0}
 
 
@@ -42,6 +42,12 @@ def draw_distances(size: int, homophily: float, rng: np.random.Generator) -> Flo
     return homophily * (upper + upper.T)
 
 
+def draw_activity(size: int, sd: float, rng: np.random.Generator) -> Floats:
+    """[groups]: the log of a factor on each group's number of friends, with mean 0 and exactly this deviation."""
+    drawn = rng.normal(size=size)
+    return sd * (drawn - drawn.mean()) / drawn.std()
+
+
 def form_ties(
     settlements: Settlements,
     factors: list[list[int]],
@@ -50,11 +56,14 @@ def form_ties(
     noise: Floats,
     mean_degree: float,
     advance: Advance = unreported,
+    *,
+    offset: float = OFFSET,
+    activity: list[Floats] | None = None,
 ) -> SimulatedTies:
     """Add up the ties of all settlement pairs, one ego region at a time.
 
     `factors` lists the variables whose opportunities are counted jointly, and `noise` [regions, regions] multiplies
-    each pair's ties.
+    each pair's ties. `activity` has, for each variable, the log of each group's factor on its end of a tie.
     """
     regions, count = settlements.people.shape
     people, decay = settlements.people.ravel(), DECAY[family]
@@ -71,14 +80,17 @@ def form_ties(
     same_factor = block_diag(*map(np.ones_like, deltas), 1)
     ego, alter = (index[:-1] for index in np.nonzero(same_factor))
     bounds = np.cumsum([0, *(delta.size for delta in deltas)])
-    reach = _reach(x, people[:, None] * columns, all_deltas, same_factor, decay)
+    reach = _reach(x, people[:, None] * columns, all_deltas, same_factor, decay, offset)
     shifts = all_deltas[ego, alter]
+    levels = activity or [np.zeros(len(delta)) for delta in distances]
+    active = np.exp(np.concatenate([reduce(np.add.outer, [levels[v] for v in factor]).ravel() for factor in factors]))
+    both_ends = active[ego] * active[alter]
     if family == "joint":
         reach *= columns[:, :, None].astype(np.float32)
-        entries = (ego, alter, shifts / STEP, np.ones(len(ego)), bounds)
+        entries = (ego, alter, shifts / STEP, both_ends, bounds)
     else:
         reach = reach[:, -1:] * columns[:, :, None].astype(np.float32)
-        entries = (ego, alter, np.zeros(len(ego)), np.exp(-2 * decay * shifts), bounds)
+        entries = (ego, alter, np.zeros(len(ego)), both_ends * np.exp(-2 * decay * shifts), bounds)
 
     friendships = np.zeros((regions, regions))
     ends = [np.zeros((3, regions, *delta.shape)) for delta in deltas]
@@ -132,8 +144,8 @@ def _log_distances(settlements: Settlements) -> Floats:
     return x
 
 
-def _reach(x: Floats, people: Floats, delta: Floats, counted: Floats, decay: float) -> Floats:
-    """[settlements, ego groups, grid]: (joint opportunities + OFFSET)^(-decay / 2), over the `counted` groups."""
+def _reach(x: Floats, people: Floats, delta: Floats, counted: Floats, decay: float, offset: float) -> Floats:
+    """[settlements, ego groups, grid]: (joint opportunities + offset)^(-decay / 2), over the `counted` groups."""
     grid = np.arange(0, x.max() + 2 * np.abs(delta).max() + 2 * STEP, STEP)
     steps = np.arange(len(grid))
     within = np.empty((len(x), len(delta), len(grid)), np.float32)
@@ -146,7 +158,7 @@ def _reach(x: Floats, people: Floats, delta: Floats, counted: Floats, decay: flo
         low, high = total[below.astype(int)].T, total[np.minimum(below.astype(int) + 1, len(others) - 1)].T
         home = np.minimum((np.expm1(grid) / np.expm1(row[ego])) ** 2 / 2, 1)
         within[ego] = (low + fraction * (high - low)) * (grid >= row[others[0]]) + people[ego, :, None] * home
-    reach = np.full_like(within, OFFSET)
+    reach = np.full_like(within, offset)
     for a, b in zip(*np.nonzero(counted), strict=True):
         fraction, below = np.modf(np.clip(steps - delta[a, b] / STEP, 0, len(grid) - 1.001))
         low, high = within[:, b, below.astype(int)], within[:, b, below.astype(int) + 1]
