@@ -107,6 +107,7 @@ class NoisyFit(Estimate):
     model: hp.BlockModel
     noise: float = 0.05
     unidentified: dict = field(default_factory=dict)
+    undetermined: dict = field(default_factory=dict)
     variables = ("education", "race")
 
     @property
@@ -139,6 +140,9 @@ class NoisyFit(Estimate):
 
     def why_unidentified(self, variables, kind):
         return self.unidentified.get(kind)
+
+    def why_undetermined(self, variables, kind):
+        return self.undetermined.get(kind)
 
     def headcount(self):
         return self.model.counts.sum()

@@ -14,6 +14,8 @@ from homophily.measures.sources.selection import Needs, Selection, Subject
 from homophily.measures.sources.subjects import subjects
 from homophily.support.options import Names
 
+_UNKNOWN: Block = {"largest_probability": np.nan, "admissible": None}
+
 
 def admissibility(
     source: Any,
@@ -53,7 +55,7 @@ def _blocks(subject: Subject, kind: Kind) -> Iterator[Block]:
     source = subject.source
     source.require_density("Admissibility")
     if reason := subject.undefined or source.why_unidentified(kind):
-        yield block_of(subject, kind, {}, {"largest_probability": np.nan, "admissible": texts([None])}, reason)
+        yield block_of(subject, kind, {}, _UNKNOWN, reason)
         return
     sigma = source.sigma(kind)
     spaces = {"egocentric": variants.largest_probabilities(variants.from_sigma(sigma, "egocentric"))}
@@ -62,7 +64,8 @@ def _blocks(subject: Subject, kind: Kind) -> Iterator[Block]:
     elif kind == "residential":
         sizes = sigma.people.sum(-1)
         spaces["full"] = {"model": float(sigma.density / sizes[sizes > 0].min())}
+    reason = source.why_undetermined(kind)
     for space, largest in spaces.items():
         highest = np.array(list(largest.values()))
-        values = {"largest_probability": highest, "admissible": highest <= 1 + 1e-9}
-        yield block_of(subject, kind, {"space": space, "model": texts(largest)}, values)
+        values = _UNKNOWN if reason else {"largest_probability": highest, "admissible": highest <= 1 + 1e-9}
+        yield block_of(subject, kind, {"space": space, "model": texts(largest)}, values, reason or "")

@@ -27,7 +27,9 @@ _COLUMNS = (
     Column("segregation", highest=np.inf),
     Column("contribution"),
     Column("homophily", -np.inf, np.inf),
-    *(Column(name, interval=False) for name in ("share", "weight", "unnormalised")),
+    Column("share", interval=False),
+    Column("weight", interval=False, exact_zero=True),
+    Column("unnormalised", interval=False),
 )
 _Partition = tuple[str, Ints, Labels]
 """A level's name, the code of each region or group, and the names of its parts."""

@@ -112,8 +112,8 @@ def _compared(first: Measured | str, second: Measured | str, plan: Plan) -> Iter
             yield {"measure": name}, {"difference": np.nan}, first if isinstance(first, str) else str(second)
             continue
         one, other = (_column(result, at, plan.draws) for result in (first, second))
-        values = {"first": one.estimate, "second": other.estimate, **asdict(contrast(one, other, plan.generator))}
-        yield {"measure": name}, values, ""
+        values = {"first": one.reported(), "second": other.reported(), **asdict(contrast(one, other, plan.generator))}
+        yield {"measure": name}, values, first.undetermined or second.undetermined
 
 
 def _column(result: Measured, at: int, draws: int) -> Measured:

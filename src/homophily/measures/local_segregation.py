@@ -27,7 +27,7 @@ _SCORES = (
     Column("segregation", highest=np.inf),
     Column("homophily", -np.inf, np.inf),
     Column("unnormalised", interval=False),
-    Column("weight", interval=False),
+    Column("weight", interval=False, exact_zero=True),
 )
 
 

@@ -20,7 +20,7 @@ _OF_SHARES = (
     Column("share", signed=True),
     Column("exposure", signed=True),
     Column("ratio", highest=np.inf, signed=True),
-    Column("ego_share", interval=False),
+    Column("ego_share", interval=False, of_ties=False),
 )
 _OF_TIES = (Column("probability", highest=np.inf, signed=True), Column("mean_degree", highest=np.inf, signed=True))
 

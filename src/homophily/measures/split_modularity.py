@@ -75,4 +75,8 @@ def _block(subject: Subject, plan: Plan) -> Block:
     estimate = stacked(*network_indices.modularity_parts(*(result.estimate for result in measured)))
     draws = [result.draws for result in measured if result.draws is not None]
     drawn = stacked(*network_indices.modularity_parts(*draws)) if draws else None
-    return block_of(subject, None, _COMPONENTS, summarise(Measured(estimate, drawn), _COLUMNS))
+    # The rows `total` and `degrees` need only the kind `total`.
+    of_total, of_any = measured[0].undetermined, next((each.undetermined for each in measured if each.undetermined), "")
+    notes = texts([of_total, of_any, of_any, of_total])
+    parts = Measured(estimate, drawn, posterior=measured[0].posterior, undetermined=notes)
+    return block_of(subject, None, _COMPONENTS, summarise(parts, _COLUMNS), notes)

@@ -1,7 +1,7 @@
 """Bootstrap intervals, bias correction and Monte Carlo p-values, and running the draws behind them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -56,12 +56,18 @@ class Measured:
     """A bound on the bias of a signed statistic, such as phi: the `chance` of its unsigned index. Its own is near 0."""
     posterior: bool = False
     """Whether the draws are plausible true values, as a fit's are, and not noisier copies of the estimate."""
+    undetermined: Any = ""
+    """Why the data give only the range of the draws, and no estimate: a sentence, or one for each row."""
 
     def column(self, at: int) -> Measured:
         """One entry of the last axis, whose first entry is the index that the others belong to."""
         draws, null = (None if part is None else part[..., at] for part in (self.draws, self.null))
         noise = 0.0 if self.null is None or not at else np.abs(_mean(self.null[..., 0]))
-        return Measured(self.estimate[..., at], draws, null, noise, self.posterior)
+        return replace(self, estimate=self.estimate[..., at], draws=draws, null=null, noise=noise)
+
+    def reported(self) -> Floats:
+        """The estimate of one column, left empty where it is undetermined."""
+        return np.where(self.undetermined == "", self.estimate, np.nan)
 
     def chance(self) -> Floats:
         """The value expected with no segregation."""
@@ -94,12 +100,16 @@ class Measured:
     def interval(self, lowest: Floats | float, highest: Floats | float, signed: Any = False) -> tuple[Floats, Floats]:
         """The 95% interval of the true value, within the statistic's range.
 
-        An index that is 0 without segregation reaches down to 0 whenever the null draws can explain it.
+        An index that is 0 without segregation reaches down to 0 whenever the null draws can explain it. An
+        undetermined one has the central range of its draws.
         """
         low, high = interval(self.estimate, self.errors(), self.bias(), lowest, highest)
         if self.null is not None:
             explained = (self.estimate <= _quantiles(self.null)[1]) & (lowest == 0) & np.logical_not(signed)
             low = np.where(explained, np.minimum(low, 0.0), low)
+        if np.any(undetermined := self.undetermined != ""):
+            assert self.draws is not None
+            low, high = np.where(undetermined, np.clip(_quantiles(self.draws), lowest, highest), [low, high])
         return low, high
 
     def p_value(self, two_sided: bool = False) -> Floats:
@@ -145,12 +155,17 @@ def contrast(first: Measured, second: Measured, generator: np.random.Generator) 
     errors = generator.permutation(second_errors)[:count] - first_errors[:count]
     first_bias, second_bias = first.bias(), second.bias()
     difference = second.estimate - first.estimate
+    corrected = difference - (second_bias[0] - first_bias[0])
+    if first.undetermined or second.undetermined:
+        # A fit's estimate less its bias is the mean of its draws, so the estimate itself drops out.
+        empty, (low, high) = np.full_like(difference, np.nan), _quantiles(corrected + errors)
+        return Contrast(empty, empty, low, high, empty)
     least = np.minimum(*second_bias) - np.maximum(*first_bias)
     most = np.maximum(*second_bias) - np.minimum(*first_bias)
     low, high = interval(difference, errors, (least, most), -np.inf, np.inf)
     from_zero = np.abs(np.clip(0.0, difference - most, difference - least))
     p_value = np.where(np.isnan(difference), np.nan, _tail_share(np.abs(errors) >= from_zero, errors))
-    return Contrast(difference, difference - (second_bias[0] - first_bias[0]), low, high, p_value)
+    return Contrast(difference, corrected, low, high, p_value)
 
 
 def _tail_share(extreme: np.ndarray, draws: Floats) -> Floats:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 
 from homophily.measures.core.resampling import Measured
 from homophily.measures.sources.selection import Subject
+from homophily.support.arrays import Floats
 
 Block = dict[str, Any]
 """Some rows of a result: arrays of one length, and single values that hold for them all."""
@@ -24,6 +26,10 @@ class Column:
     signed: Any = False
     """Whether a value below the null's is as notable as one above."""
     interval: bool = True
+    of_ties: bool = True
+    """Whether it depends on the ties, and so is left empty where those are undetermined."""
+    exact_zero: bool = False
+    """Whether 0 means that nobody is there, which holds whatever the ties are."""
 
 
 def block_of(subject: Subject, kind: str | None, labels: Mapping[str, Any], values: Block, note: Any = "") -> Block:
@@ -43,7 +49,7 @@ def summarise(result: Measured, columns: Sequence[Column]) -> Block:
     """The estimates [..., rows, columns], and whatever their draws allow to be said about them."""
     values: Block = {}
     for at, column in enumerate(columns):
-        values[column.name] = result.estimate[..., at]
+        values[column.name] = _estimates(result, at, column)
         if not column.interval or (result.draws is None and result.null is None):
             continue
         one, prefix = result.column(at), f"{column.name}_" if at else ""
@@ -55,6 +61,20 @@ def summarise(result: Measured, columns: Sequence[Column]) -> Block:
                 values["p_value"] = np.where(column.signed, one.p_value(two_sided=True), one.p_value())
                 values["corrected"] = np.clip(one.estimate - one.bias()[0], column.lowest, column.highest)
     return values
+
+
+def _estimates(result: Measured, at: int, column: Column) -> Floats:
+    estimate = result.estimate[..., at]
+    if not column.of_ties or np.all(result.undetermined == ""):
+        return estimate
+    return np.where(column.exact_zero & (estimate == 0), 0.0, result.column(at).reported())
+
+
+def joined_notes(first: Any, second: Any) -> Any:
+    """Two notes as one. Each is a sentence, or an array with one for each row; "" is none."""
+    if isinstance(first, str) and isinstance(second, str):
+        return f"{first} {second}".strip()
+    return np.frompyfunc(cache(joined_notes), 2, 1)(first, second)
 
 
 def assemble(rows: Iterable[Block]) -> pd.DataFrame:

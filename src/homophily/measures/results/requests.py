@@ -11,7 +11,7 @@ import pandas as pd
 
 from homophily.measures.core.resampling import Measured
 from homophily.measures.core.sigma import KINDS, Kind
-from homophily.measures.results.frames import Block, Column, block_of, summarise
+from homophily.measures.results.frames import Block, Column, block_of, joined_notes, summarise
 from homophily.measures.sources.base import Plan, Statistic, TieSource
 from homophily.measures.sources.selection import Selection, Subject
 from homophily.support.arrays import Floats, Seed
@@ -75,8 +75,11 @@ def measure(subject: Subject, request: Request, kinds: Sequence[Kind], plan: Pla
             progress("Resampling", plan.draws + plan.null_draws) if plan.draws else nullcontext(plan.advance) as advance
         ):
             results = source.measure(request.statistic, wanted, replace(plan, advance=advance))
-    elif wanted:
-        results = {kind: Measured(request.statistic(source.sigma(kind))) for kind in wanted}
+    else:
+        for kind in wanted:
+            results[kind] = Measured(
+                request.statistic(source.sigma(kind)), undetermined=source.why_undetermined(kind) or ""
+            )
     return {kind: reason or results[kind] for kind, reason in reasons.items()}
 
 
@@ -107,4 +110,4 @@ def blocks_of(subject: Subject, request: Request, kinds: Sequence[Kind], plan: P
         if kind == "social" and request.uncertain:
             for name, draws in subject.source.placebos(request.statistic).items():
                 values[f"placebo_{name}"] = pd.DataFrame(draws[..., 0]).mean().to_numpy()
-        yield block_of(subject, kind, request.labels, values, request.notes)
+        yield block_of(subject, kind, request.labels, values, joined_notes(result.undetermined, request.notes))

@@ -10,7 +10,7 @@ from homophily.measures.core.counterfactuals import evenly_spread, residential
 from homophily.measures.core.sigma import Kind, Sigma
 from homophily.measures.core.variants import Coordinates
 from homophily.measures.results.divergences import UNBOUNDED, Divergences
-from homophily.measures.results.frames import Block
+from homophily.measures.results.frames import Block, joined_notes
 from homophily.measures.results.index_rows import index_columns, index_values
 from homophily.measures.results.requests import Request, blocks_of, refusing_undefined
 from homophily.measures.sources.base import Plan
@@ -53,7 +53,9 @@ class Variant:
     ) -> Iterator[Block]:
         self._check(subject)
         if self.null in ("hb", "hb_ab") and kind != "residential" and not subject.undefined:
-            subject = replace(subject, undefined=subject.source.why_unidentified("social"))
+            # These nulls are built from `social` and have no draws, so a range cannot stand in for it.
+            source = subject.source
+            subject = replace(subject, undefined=source.why_unidentified("social") or source.why_undetermined("social"))
 
         def statistic(sigma: Sigma) -> Floats:
             if self.space == "full":
@@ -80,6 +82,8 @@ class Variant:
             if not block["note"]:
                 cause = np.where(np.isnan(block["unnormalised"]), _INADMISSIBLE, cause)
                 block["note"] = np.where(np.isnan(block["segregation"]), cause, "").astype(object)
+            elif "low" in block:
+                block["note"] = joined_notes(block["note"], np.where(np.isnan(block["low"]), cause, "").astype(object))
             yield block
 
     def _check(self, subject: Subject) -> None:

@@ -61,6 +61,10 @@ class TieSource(ABC):
         """Why these particular data cannot give one of the `kinds`, as a sentence, or None if they can."""
         return None
 
+    def why_undetermined(self, kind: Kind) -> str | None:
+        """Why these data give only a range for one of the `kinds`, as a sentence, or None if they give an estimate."""
+        return None
+
     def measure(self, statistic: Statistic, kinds: Sequence[Kind], plan: Plan) -> dict[Kind, Measured]:
         """A statistic of each kind's sigma, with draws that are aligned across the kinds."""
         return {kind: Measured(statistic(self.sigma(kind))) for kind in kinds}

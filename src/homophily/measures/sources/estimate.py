@@ -64,6 +64,10 @@ class Estimate(ABC):
     def headcount(self) -> float:
         """How many people the shares in sigma are shares of."""
 
+    def why_undetermined(self, variables: Sequence[str], kind: Kind) -> str | None:
+        """Why the data give only a range for this result, as a sentence, or None if they give an estimate too."""
+        return None
+
     def sigma(self, variables: Sequence[str], kind: Kind) -> Sigma:
         """The point estimate."""
         if kind == "residential":
@@ -102,12 +106,16 @@ class EstimateSource(TieSource):
     def why_unidentified(self, kind: Kind) -> str | None:
         return self.estimate.why_unidentified(self.variables, kind)
 
+    def why_undetermined(self, kind: Kind) -> str | None:
+        return self.estimate.why_undetermined(self.variables, kind)
+
     def measure(self, statistic: Statistic, kinds: Sequence[Kind], plan: Plan) -> dict[Kind, Measured]:
         return {
             kind: Measured(
                 statistic(self.sigma(kind)),
                 _in_batches(statistic, self.estimate.sigma_draws(self.variables, kind)),
                 posterior=True,
+                undetermined=self.why_undetermined(kind) or "",
             )
             for kind in kinds
         }
