@@ -4,7 +4,7 @@ from homophily.report.figures.cliques import compositions, homophily_by_size
 from homophily.report.figures.fit import check, comparison, decay_curves, distance_profile, distance_slopes, fitted_ties
 from homophily.report.figures.mixing import degrees, distance_intervals, distances, mixing
 from homophily.report.figures.percolation import percolation_curve, threshold_map
-from homophily.report.figures.regions import local_map, local_scatter, region_composition
+from homophily.report.figures.regions import local_map, local_mixing_map, local_scatter, region_composition
 from homophily.report.figures.segregation import (
     decomposition,
     estimates,
@@ -29,6 +29,7 @@ __all__ = [
     "fitted_ties",
     "homophily_by_size",
     "local_map",
+    "local_mixing_map",
     "local_scatter",
     "mixing",
     "percolation_curve",

@@ -39,6 +39,8 @@ def test_a_networks_page_gives_its_counted_share_of_ties(cli, read, network_file
         ("--group team --show mixing", "stay within a group"),
         (f"{PLACES} --within coast", "lies between values of coast"),
         (f"{PLACES} --show local", "over 4 regions"),
+        (f"{PLACES} --show local_mixing", "over 4 regions, with a median"),
+        ("--group team --region id --show local_mixing", "(total) runs from"),
         (f"{PLACES} --show modularity", "Modularity is 0.3"),
         (f"{PLACES} --show admissibility", "admissible"),
         ("--group team --draws 20 --seed 0 --against EDGES", "a difference of 0.000"),

@@ -29,6 +29,14 @@ def widths(container):
 
 
 @pytest.fixture(scope="module")
+def fit(society):
+    """Without place affinity, every kind has an estimate. Ranges are tested in test_ranges.py."""
+    guards = ["splines", "region_effects", "spatial_terms", "anchoring"]
+    inputs = society.sci, society.population, society.regions
+    return hp.infer(*inputs, group="group", guards=guards, placebos=1, draws=100, rng=0)
+
+
+@pytest.fixture(scope="module")
 def local(fit):
     return hp.local_segregation(fit)
 

@@ -8,6 +8,8 @@ from homophily.support.errors import InputError, UndefinedError
 from homophily.support.wording import listing
 
 _SCALES = ("bandwidth_km", "neighbours")
+_MAIN_COLUMNS = ("segregation", "share", "distance")
+"""Those whose interval is `low` and `high`. Any other column's is `COLUMN_low` and `COLUMN_high`."""
 
 
 def require_columns(frame: pd.DataFrame, columns: Collection[str], maker: str) -> None:
@@ -44,10 +46,11 @@ def select(frame: pd.DataFrame, columns: Collection[str], maker: str, **chosen: 
     for name, value in chosen.items():
         if name not in frame:
             continue
-        present = frame[name].astype(str)
-        if value is not None and not (present == str(value)).any():
-            raise InputError(f"This result has no {name} {value!r}. It has {listing(present.unique(), 12)}.")
-        frame = frame[present == (present.iloc[0] if value is None else str(value))]
+        present = frame[name].unique()
+        wanted = [own for own in present if str(own) == str(present[0] if value is None else value)]
+        if not wanted:
+            raise InputError(f"This result has no {name} {value!r}. It has {listing(map(str, present), 12)}.")
+        frame = frame[frame[name].isin(wanted)]
     return frame
 
 
@@ -59,9 +62,41 @@ def single(frame: pd.DataFrame, columns: Collection[str], maker: str, **chosen: 
     return rows
 
 
-def require_numbers(rows: pd.DataFrame, column: str) -> None:
-    """Refuse rows that have no number to draw, with the reason that they give."""
-    if rows[column].isna().all():
+def bounds(rows: pd.DataFrame, column: str) -> tuple[pd.Series, pd.Series]:
+    """The lower and upper ends of a column's intervals or ranges; NaN where the rows have none."""
+    prefix = "" if column in _MAIN_COLUMNS else f"{column}_"
+    ends = rows.reindex(columns=[f"{prefix}low", f"{prefix}high"]).astype(float)
+    return ends.iloc[:, 0], ends.iloc[:, 1]
+
+
+def only_range(rows: pd.DataFrame, column: str) -> pd.Series:
+    """Whether each row has a range in place of an estimate, as where the data bound a value and do not fix it."""
+    low, high = bounds(rows, column)
+    return rows[column].isna() & low.notna() & high.notna()
+
+
+def with_values(rows: pd.DataFrame, column: str) -> pd.DataFrame:
+    """The rows that have an estimate or a range."""
+    return rows[rows[column].notna() | only_range(rows, column)]
+
+
+def estimated_kinds(rows: pd.DataFrame, column: str) -> list[str]:
+    """The kinds that have estimates, and no row with only a range."""
+    ranged = set(rows.loc[only_range(rows, column), "kind"].unique())
+    return [kind for kind in rows.loc[rows[column].notna(), "kind"].unique() if kind not in ranged]
+
+
+def largest_groups(rows: pd.DataFrame) -> list[str]:
+    """The ego groups of one variable's rows of `local_mixing`, by their shares of the people, largest first."""
+    if "ego_share" not in rows:
+        return list(rows["ego"].unique())
+    sizes = rows.groupby("ego", sort=False, observed=True)["ego_share"].sum()
+    return list(sizes.sort_values(ascending=False, kind="stable").index)
+
+
+def require_values(rows: pd.DataFrame, column: str) -> None:
+    """Refuse rows that have neither an estimate nor a range to draw, with the reason that they give."""
+    if with_values(rows, column).empty:
         raise UndefinedError(f"There is no {column} to draw. {' '.join(notes(rows))}".strip())
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from homophily.report.rows import notes, series, varying
+from homophily.report.rows import notes, only_range, series, varying
 
 
 @dataclass(frozen=True)
@@ -27,17 +27,20 @@ WHAT_PREFERENCE_IS = Statement(
     "It stands for all that brings like together apart from which region people are in. That includes family, and "
     "sorting into neighbourhoods, schools or workplaces inside a region.",
 )
+INFERRED_SOCIAL = "preference and all sorting inside regions"
+"""What `social` is called in a fit or a study, whose data see nothing smaller than a region."""
 NOT_ADDITIVE = Statement(
     "The kinds do not add up.",
     "Social and geographical segregation each describe a society without the other cause. They do not sum to the "
     "total, and social can exceed it.",
 )
-_MEANINGS = {
-    "total": "Total segregation is",
-    "social": "Preference alone (social) gives",
-    "geographical": "Geography alone (geographical) gives",
-    "residential": "Where people live (residential) gives",
+_SUBJECTS = {
+    "total": "Total segregation",
+    "social": "Preference alone (social)",
+    "geographical": "Geography alone (geographical)",
+    "residential": "Where people live (residential)",
 }
+_INFERRED_SUBJECTS = {**_SUBJECTS, "social": f"The effect of {INFERRED_SOCIAL} (social)"}
 
 
 def in_words(names: Iterable[object]) -> str:
@@ -77,41 +80,60 @@ def named_series(frame: pd.DataFrame, *also: str) -> list[tuple[str, pd.DataFram
     return list(series(frame, ["variable", *keys]))
 
 
-def segregation_findings(frame: pd.DataFrame, mixing: pd.DataFrame | None, *, scaled: bool = True) -> list[Statement]:
-    """A finding for each variable of a result of `segregation`. `scaled` says that S runs from 0 to 1."""
-    findings = []
-    for name, rows in named_series(frame, "divergence"):
+def segregation_findings(
+    frame: pd.DataFrame, mixing: pd.DataFrame | None, *, scaled: bool = True, inferred: bool = False
+) -> list[Statement]:
+    """A finding for each variable of a result of `segregation`. Estimates come before ranges, and those before gaps.
+
+    `scaled` says that S runs from 0 to 1, and `inferred` that the rows are those of a fit or a study.
+    """
+    findings, subjects = [], _INFERRED_SUBJECTS if inferred else _SUBJECTS
+    variables = sorted(named_series(frame, "divergence"), key=lambda own: only_range(own[1], "segregation").any())
+    for name, rows in variables:
         kinds = {row["kind"]: row for _, row in rows.iterrows() if pd.notna(row["segregation"])}
         sentences = [
-            f"{_MEANINGS[kind]} {quoted(row, 'segregation', first=not at)}"
+            f"{subjects[kind]} {'is' if kind == 'total' else 'gives'} {quoted(row, 'segregation', first=not at)}"
             + (", where 0 is random mixing and 1 means that groups never meet." if scaled and not at else ".")
             for at, (kind, row) in enumerate(kinds.items())
         ]
         if mixing is not None and "total" in kinds and not is_wide(kinds["total"]):
             sentences.append(own_group_share(mixing[mixing["variable"] == rows["variable"].iloc[0]]))
         scaled = scaled and not kinds  # The scale is explained once.
-        absent = rows[rows["segregation"].isna()]
+        bounded = only_range(rows, "segregation")
+        ranged, absent = rows[bounded], rows[rows["segregation"].isna() & ~bounded]
+        sentences += [
+            f"{subjects[row['kind']]} lies between {quote_number(row['low'])} and {quote_number(row['high'])}."
+            for _, row in ranged.iterrows()
+        ]
+        sentences += notes(ranged)
         if len(absent):
-            sentences.insert(0, " ".join([f"There is no number for {in_words(absent['kind'])}.", *notes(absent)]))
-        verdict = _verdict(kinds) if absent.empty else "not identified" if "identified" in sentences[0] else "undefined"
+            sentences += [f"There is no number for {in_words(absent['kind'])}.", *notes(absent)]
+            verdict = "not identified" if any("identified" in remark for remark in notes(absent)) else "undefined"
+        else:
+            verdict = _range_verdict(kinds, ranged) if len(ranged) else _verdict(kinds, inferred=inferred)
         if "unnormalised" in absent and len(raw := absent.dropna(subset="unnormalised")):
             values = in_words(f"{quote_number(row['unnormalised'])} ({row['kind']})" for _, row in raw.iterrows())
             verdict, sentences = "no normalised value", [*notes(raw), f"It is {values}."]
-        findings.append(Statement(f"By {name}: {verdict}.", " ".join(sentences).strip(), grave=not absent.empty))
+        findings.append(Statement(f"By {name}: {verdict}.", " ".join(filter(None, sentences)), grave=not absent.empty))
     return capped(findings)
 
 
 def own_group_share(mixing: pd.DataFrame) -> str:
-    """How many ties stay inside a group, from one variable's rows of `mixing`."""
-    rows = mixing[(mixing["kind"] == "total") & mixing["share"].notna()]
-    if rows.empty:
+    """How many ties stay inside a group, from one variable's rows of `mixing`. Ranges of cells do not add up."""
+    rows = mixing[mixing["kind"] == "total"]
+    if rows["share"].isna().all() or only_range(rows, "share").any():
         return ""
     egos, alters = (rows.groupby(end)["share"].sum() for end in ("ego", "alter"))
     same, random = rows.loc[rows["ego"] == rows["alter"], "share"].sum(), (egos * alters).sum()
     return f"Of all ties, {same:.0%} stay within a group, against {random:.0%} under random mixing."
 
 
-def _verdict(kinds: dict[str, pd.Series]) -> str:
+def _range_verdict(kinds: dict[str, pd.Series], ranged: pd.DataFrame) -> str:
+    known = [f"{kind} segregation is {quote_number(row['segregation'])}" for kind, row in kinds.items()]
+    return "; ".join([*known[:1], f"{in_words(ranged['kind'])} {'has' if len(ranged) == 1 else 'have'} only a range"])
+
+
+def _verdict(kinds: dict[str, pd.Series], *, inferred: bool) -> str:
     (kind, row), social, geographical = next(iter(kinds.items())), kinds.get("social"), kinds.get("geographical")
     if row.get("p_value", np.nan) > 0.05:
         return f"{kind} segregation is not clearly above chance"
@@ -120,11 +142,14 @@ def _verdict(kinds: dict[str, pd.Series]) -> str:
             return "these data cannot tell how much preference there is"
         if social["low"] <= placebo_level(social):
             return "no preference shows above the placebo level"
+        cause, separates, does = (
+            (INFERRED_SOCIAL, "separate", "do") if inferred else ("preference", "separates", "does")
+        )
         if social["low"] > geographical["high"]:
-            return "preference separates groups more than geography does"
+            return f"{cause} {separates} groups more than geography does"
         if geographical["low"] > social["high"]:
-            return "geography separates groups more than preference does"
-        return "preference and geography cannot be ranked, as their intervals overlap"
+            return f"geography separates groups more than {cause} {does}"
+        return f"geography cannot be ranked against {cause}, as their intervals overlap"
     if pd.notna(row.get("p_value")):
         return f"{kind} segregation is above chance"
     chance = f", against {quote_number(row['chance'])} by chance" if pd.notna(row.get("chance")) else ""
@@ -132,7 +157,7 @@ def _verdict(kinds: dict[str, pd.Series]) -> str:
 
 
 def placebo_level(row: pd.Series) -> float:
-    """The largest of a `social` row's placebo columns, each a mean over refits; NaN without any."""
+    """The largest of a `social` row's placebo columns; NaN without any."""
     levels = [row[name] for name in row.index if str(name).startswith("placebo_") and pd.notna(row[name])]
     return max(levels, default=np.nan)
 

@@ -5,9 +5,19 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from homophily.report.figures.marks import INK, RASTER_ABOVE, bar_rows, heading, legend_above, log_axis, short, wrapped
+from homophily.report.figures.marks import (
+    INK,
+    RASTER_ABOVE,
+    bar_rows,
+    heading,
+    legend_above,
+    log_axis,
+    ranked_regions,
+    short,
+    wrapped,
+)
 from homophily.report.figures.style import GREY, axes, colour, marker
-from homophily.report.rows import select, series
+from homophily.report.rows import bounds, only_range, require_values, select, series
 from homophily.report.sentences import quote_number
 from homophily.support.errors import InputError
 
@@ -129,6 +139,8 @@ def decay_curves(frame: pd.DataFrame, *, variable: str | None = None, ax: Axes |
 def distance_profile(frame: pd.DataFrame, *, value: str = "assortativity", ax: Axes | None = None) -> Axes:
     """Homophily between one region and each other one against their distance, with its slope (Fig. 7C and E).
 
+    Values with only a range are upright lines, and then no slope is drawn.
+
     Args:
         frame: A result of `Fit.distance_profile`.
         value: `assortativity` or `log_ratio`.
@@ -136,13 +148,21 @@ def distance_profile(frame: pd.DataFrame, *, value: str = "assortativity", ax: A
     """
     name = _profile_name(value)
     rows = select(frame, ("variable", "region", "km", value), "Fit.distance_profile", variable=None, region=None)
-    rows, ax = rows[np.isfinite(rows[value]) & (rows["km"] > 0)], axes(ax)
-    _points(ax, rows["km"], rows[value], 0, None)
-    line, ends = np.polyfit(np.log(rows["km"]), rows[value], 1), np.array([rows["km"].min(), rows["km"].max()])
-    ax.plot(ends, np.polyval(line, np.log(ends)), color=colour(1))
+    require_values(rows, value)
+    ranged, ax = rows[only_range(rows, value) & (rows["km"] > 0)], axes(ax)
+    points = rows[np.isfinite(rows[value]) & (rows["km"] > 0)]
+    _points(ax, points["km"], points[value], 0, None)
+    if ranged.empty:
+        line, ends = np.polyfit(np.log(points["km"]), points[value], 1), points["km"].agg(["min", "max"]).to_numpy()
+        ax.plot(ends, np.polyval(line, np.log(ends)), color=colour(1))
+        summary = f"slope {quote_number(line[0])} in log distance"
+    else:
+        many = len(ranged) > RASTER_ABOVE
+        ax.vlines(ranged["km"], *bounds(ranged, value), color=colour(5), alpha=0.6, linewidth=1, rasterized=many)
+        summary = "each line is a range"
     log_axis(ax, "x")
     ax.set(xlabel=f"Distance from {short(rows['region'].iloc[0])} (km)", ylabel=name.capitalize())
-    heading(ax, rows["variable"].iloc[0], f"slope {quote_number(line[0])} in log distance")
+    heading(ax, rows["variable"].iloc[0], summary)
     return ax
 
 
@@ -150,6 +170,8 @@ def distance_slopes(
     frame: pd.DataFrame, *, variable: str | None = None, value: str = "assortativity", ax: Axes | None = None
 ) -> Axes:
     """A histogram of all regions' slopes of homophily in log distance (Fig. 7D and F).
+
+    Where slopes have only a range, each region is a line between its ends instead.
 
     Args:
         frame: A result of `Fit.distance_slopes`.
@@ -159,14 +181,21 @@ def distance_slopes(
     """
     name = _profile_name(value)
     rows = select(frame, ("variable", f"{value}_slope"), "Fit.distance_slopes", variable=variable)
+    require_values(rows, f"{value}_slope")
     slopes, ax = rows[f"{value}_slope"].dropna(), axes(ax)
-    ax.hist(slopes, bins=int(np.clip(len(slopes) ** 0.5 * 1.5, 5, 50)), histtype="stepfilled", color=colour(5))
     ax.axvline(0, color=INK, linewidth=0.8)
-    ax.axvline(slopes.median(), color=colour(1), linestyle="--")
-    ax.set(xlabel=f"Slope of {name} in log distance", ylabel="Regions")
+    if only_range(rows, f"{value}_slope").any():
+        ranked_regions(ax, rows, f"{value}_slope")
+        summary = "each line is a range"
+    else:
+        ax.hist(slopes, bins=int(np.clip(len(slopes) ** 0.5 * 1.5, 5, 50)), histtype="stepfilled", color=colour(5))
+        ax.axvline(slopes.median(), color=colour(1), linestyle="--")
+        ax.set_ylabel("Regions")
+        ax.locator_params(axis="y", nbins=5, integer=True)
+        summary = f"median {quote_number(slopes.median())} (dashed)"
+    ax.set_xlabel(f"Slope of {name} in log distance")
     ax.locator_params(axis="x", nbins=4)
-    ax.locator_params(axis="y", nbins=5, integer=True)
-    heading(ax, rows["variable"].iloc[0], f"median {quote_number(slopes.median())} (dashed)")
+    heading(ax, rows["variable"].iloc[0], summary)
     return ax
 
 

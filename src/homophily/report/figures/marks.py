@@ -1,6 +1,6 @@
 """Small things that several figures draw: kinds' colours, labels, numbers, log axes and headed lists of bars."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from textwrap import wrap
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from homophily.measures.core.sigma import KINDS
-from homophily.report.figures.style import axes, colour, literal
+from homophily.report.figures.style import GREY, axes, colour, literal
+from homophily.report.rows import bounds, only_range, with_values
 from homophily.support.errors import InputError
 
 if TYPE_CHECKING:
@@ -20,6 +21,7 @@ ONE_LINE = 28
 """The label of a row takes a second line beyond so many characters."""
 RASTER_ABOVE = 1000
 """More points than this are drawn as pixels, also in a PDF or SVG."""
+MOST_RANKED = 200
 _DIVERGENCES = {"kl": "KL", "tv": "TV", "chi2": "chi-squared"}
 
 
@@ -116,6 +118,43 @@ def intervals(ax: Axes, y: np.ndarray, low: pd.Series, high: pd.Series) -> None:
     ax.plot([*low[wide], *high[wide]], [*y[wide], *y[wide]], "|", color=INK, markersize=6)
 
 
+def range_bars(ax: Axes, y: np.ndarray, low: pd.Series, high: pd.Series, colours: Any, height: float = 0.6) -> None:
+    """Hollow, hatched bars from `low` to `high`, for values without an estimate. Nothing marks their middle."""
+    if not len(y):
+        return
+    style: dict[str, Any] = {"facecolor": "none", "hatch": "/////", "linewidth": 1}
+    for bar in ax.barh(y, (high - low).to_numpy(), height, low.to_numpy(), edgecolor=colours, **style):
+        bar.sticky_edges.x.clear()  # An end on the axis would pass for 0.
+    if "range only" not in ax.get_legend_handles_labels()[1]:
+        ax.fill([], [], edgecolor=GREY, label="range only", **style)
+
+
+def range_text(low: float, high: float, write: Callable[[float], str]) -> str:
+    """A range on two lines, to stand where a number would."""
+    return write(low) if low == high else f"{write(low)}\nto {write(high)}"
+
+
+def value_texts(rows: pd.DataFrame, column: str, write: Callable[[float], str]) -> list[str]:
+    """Each row's estimate, or else its range, or else nothing."""
+    return [
+        range_text(low, high, write) if ranged else "" if pd.isna(value) else write(value)
+        for value, low, high, ranged in zip(rows[column], *bounds(rows, column), only_range(rows, column), strict=True)
+    ]
+
+
+def ranked_regions(ax: Axes, rows: pd.DataFrame, column: str) -> None:
+    """Each region's interval or range as a line, and its estimate as a point. Many are thinned to even steps."""
+    rows = with_values(rows, column)
+    low, high = (end.to_numpy() for end in bounds(rows, column))
+    values = rows[column].to_numpy(float)
+    ranks = np.linspace(0, len(rows) - 1, min(len(rows), MOST_RANKED)).round().astype(int)
+    drawn = np.argsort(np.where(np.isnan(values), low + high, 2 * values), kind="stable")[ranks]
+    ax.hlines(ranks + 1, low[drawn], high[drawn], color=colour(5), linewidth=min(1.5, 120 / len(ranks)))
+    ax.plot(values[drawn], ranks + 1, "o", color=colour(0), markersize=3 if len(ranks) < 50 else 1.5)
+    ax.set_ylabel("Regions, in order")
+    ax.locator_params(axis="y", nbins=5, integer=True)
+
+
 def number_columns(ax: Axes, y: np.ndarray, columns: Mapping[str, Iterable[str]]) -> None:
     """Headed columns of text to the right of the rows. At the end of an interval, a value would pass for its bound."""
     bottom, top = ax.get_ylim()
@@ -130,7 +169,8 @@ def number_columns(ax: Axes, y: np.ndarray, columns: Mapping[str, Iterable[str]]
                 textcoords="offset points",
                 ha="right",
                 va="center",
-                fontsize="small",
+                fontsize="x-small" if "\n" in text else "small",
+                linespacing=1,
                 style="italic" if height < y[0] else "normal",
             )
 

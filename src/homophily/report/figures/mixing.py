@@ -16,11 +16,13 @@ from homophily.report.figures.marks import (
     kind_colour,
     legend_above,
     name_rows,
+    range_bars,
+    range_text,
     short,
     wrapped,
 )
 from homophily.report.figures.style import DIVERGING, GREY, SEQUENTIAL, axes, colour
-from homophily.report.rows import require_numbers, single
+from homophily.report.rows import bounds, only_range, require_values, single
 from homophily.support.errors import InputError
 from homophily.support.wording import listing
 
@@ -32,6 +34,7 @@ MOST_WRITTEN = 8
 MOST_NAMED = 50
 WIDEST_RATIO = 8.0
 """Ratios beyond this or its inverse take the last colour, so that a tiny group does not bleach the rest."""
+_NEUTRAL = "#ECECEC"
 _VALUES = {
     "ratio": "Ties over those under random mixing",
     "probability": "Chance of a tie",
@@ -50,7 +53,8 @@ def mixing(
 ) -> Axes:
     """A heat map of who meets whom (geo paper, Fig. 5c-f). All kinds of one variable share a colour scale.
 
-    Each row is named with its share of the people. A ratio whose interval includes 1 is written in brackets.
+    Each row is named with its share of the people. A ratio whose interval includes 1 is written in brackets. A cell
+    with only a range is grey and holds its two ends; beyond eight groups, its two halves take their colours.
 
     Args:
         frame: A result of `mixing`.
@@ -65,8 +69,9 @@ def mixing(
         raise InputError(f"`value` is one of {listing(_VALUES)}, not {value!r}.")
     kinds = single(frame, ("variable", "kind", "ego", "alter", value), "mixing", variable=variable)
     rows = single(kinds, (), "mixing", kind=kind)
-    require_numbers(rows, value)
-    positive, unsure = kinds.loc[kinds[value] > 0, value], None
+    require_values(rows, value)
+    coloured = _coloured(kinds, value)
+    positive, unsure = coloured[coloured > 0], None
     if value == "ratio":
         widest = float(np.clip(max(positive.max(), 1 / positive.min()), 1.25, WIDEST_RATIO))
         scale: Any = LogNorm(1 / widest, widest, clip=True)
@@ -91,9 +96,10 @@ def distances(frame: pd.DataFrame, *, variable: str | None = None, ax: Axes | No
     from matplotlib.colors import Normalize
 
     rows = single(frame, ("variable", "ego", "alter", "distance"), "Fit.distances", variable=variable)
-    require_numbers(rows, "distance")
+    require_values(rows, "distance")
     unsure = (rows["low"] < 0) & (rows["high"] > 0) if "low" in rows else None
-    scale = Normalize(rows["distance"].min(), max(rows["distance"].max(), 0.25))  # Noise must not fill the scale.
+    coloured = _coloured(rows, "distance")
+    scale = Normalize(coloured.min(), max(coloured.max(), 0.25))  # Noise must not fill the scale.
     ax = _heat_map(ax, rows, "distance", unsure, scale, SEQUENTIAL, "{:z.2f}".format, "Social distance")
     heading(ax, rows["variable"].iloc[0])
     return ax
@@ -108,17 +114,19 @@ def distance_intervals(frame: pd.DataFrame, *, variable: str | None = None, ax: 
         ax: Where to draw; by default on a new figure.
     """
     rows = single(frame, ("variable", "ego", "alter", "distance", "low", "high"), "Fit.distances", variable=variable)
-    require_numbers(rows, "distance")
+    require_values(rows, "distance")
     groups = pd.Index(rows["ego"].unique())
     rows = rows[groups.get_indexer(rows["ego"]) <= groups.get_indexer(rows["alter"])]
     rows = rows[(rows["ego"] != rows["alter"]) | (rows["high"] > rows["low"])]
-    ax, rows, y = bar_rows(ax, [("", rows.sort_values("distance", ascending=False))], "ego")
+    ax, rows, y = bar_rows(ax, [("", rows.sort_values(["distance", "high"], ascending=False))], "ego")
     gap = "\n" if has_long_names(rows) else " "
     name_rows(ax, y, [f"{short(a, 48)}{gap}~ {short(b, 48)}" for a, b in zip(rows["ego"], rows["alter"], strict=True)])
-    ax.hlines(y, rows["low"], rows["high"], color=colour(0), linewidth=1.4)
+    ranged = only_range(rows, "distance").to_numpy()
+    ax.hlines(y[~ranged], *bounds(rows[~ranged], "distance"), color=colour(0), linewidth=1.4)
+    range_bars(ax, y[ranged], *bounds(rows[ranged], "distance"), colour(0))
     ax.plot(rows["distance"], y, "o", color=colour(0), markersize=5)
     ax.axvline(0, color=GREY, linewidth=0.8, zorder=0)
-    ax.set_xlabel("Social distance, with its 95% interval")
+    ax.set_xlabel("Social distance" + (" (hatched: only a range)" if ranged.any() else ", with its 95% interval"))
     ax.locator_params(axis="x", nbins=5)
     ax.spines["left"].set_visible(False)
     heading(ax, rows["variable"].iloc[0])
@@ -133,7 +141,9 @@ def has_long_names(rows: pd.DataFrame) -> bool:
 def degrees(
     frame: pd.DataFrame, *, variable: str | None = None, kind: str | None = None, ax: Axes | None = None
 ) -> Axes:
-    """The mean number of ties of each group (the bars of the geo paper's Fig. 5c-f). A fit's are only model-implied.
+    """The mean number of ties of each group (the bars of the geo paper's Fig. 5c-f).
+
+    Those of a fit without a survey are only model-implied.
 
     Args:
         frame: A result of `mixing` for a source with ties.
@@ -142,14 +152,25 @@ def degrees(
         ax: Where to draw; by default on a new figure.
     """
     rows = single(frame, ("variable", "kind", "ego", "mean_degree"), "mixing for ties", variable=variable, kind=kind)
-    require_numbers(rows, "mean_degree")
+    require_values(rows, "mean_degree")
     ax, rows, y = bar_rows(ax, [("", rows.drop_duplicates("ego"))], "ego")
-    ax.barh(y, rows["mean_degree"], 0.7, color=kind_colour(rows["kind"].iloc[0]), label=rows["kind"].iloc[0])
-    if "mean_degree_low" in rows:
-        intervals(ax, y, rows["mean_degree_low"], rows["mean_degree_high"])
+    kind, ranged = rows["kind"].iloc[0], only_range(rows, "mean_degree").to_numpy()
+    ax.barh(y, rows["mean_degree"], 0.7, color=kind_colour(kind), label=kind)
+    if "mean_degree_low" in rows and not ranged.all():
+        intervals(ax, y[~ranged], *bounds(rows[~ranged], "mean_degree"))
+    range_bars(ax, y[ranged], *bounds(rows[ranged], "mean_degree"), kind_colour(kind))
+    ax.set_xlim(left=0)
     ax.set_xlabel(f"Ties per person, by {short(rows['variable'].iloc[0])}")
     legend_above(ax)
     return ax
+
+
+def _coloured(rows: pd.DataFrame, value: str) -> pd.Series:
+    """The numbers that the colour scale must span. Ranges that are written out do not stretch it."""
+    estimates = rows[value].dropna()
+    if rows["ego"].nunique() <= MOST_WRITTEN and (estimates > 0).any():
+        return estimates
+    return pd.concat([estimates, *bounds(rows[only_range(rows, value)], value)])
 
 
 def _heat_map(
@@ -165,6 +186,8 @@ def _heat_map(
     groups = pd.Index(pd.concat([rows["ego"], rows["alter"]]).unique())
     ego, alter, size = groups.get_indexer(rows["ego"]), groups.get_indexer(rows["alter"]), len(groups)
     values = rows[value].to_numpy(float)
+    ranged = only_range(rows, value).to_numpy()
+    low, high = (end.to_numpy() for end in bounds(rows[ranged], value))
     matrix = np.full((size, size), np.nan)
     matrix[ego, alter] = np.maximum(values, scale.vmin)  # A log scale has no colour for 0.
     empty = size > MOST_WRITTEN and bool((values == 0).any()) and value != "distance"
@@ -182,11 +205,17 @@ def _heat_map(
                 text, ink = f"({write(cell)})" if doubt else write(cell), "white" if dark[row, column] else "black"
                 font = "small" if size <= 5 else "x-small"
                 ax.text(column, row, text, ha="center", va="center", color=ink, fontsize=font, in_layout=False)
+        _written_ranges(ax, ego[ranged], alter[ranged], low, high, write, size)
+        meaning += " (grey: only a range)" * bool(ranged.any())
         ax.set_xlabel(fill(meaning, 24 if size <= 4 else 48), fontsize="small")
     else:
         if empty:
             ax.patch.set(hatch="//////", edgecolor="#C8C8C8", linewidth=0)
         meaning += " (hatched: none)" * empty
+        if ranged.any():
+            _split_cells(ax, ego[ranged], alter[ranged], low, high, scale, colours)
+            meaning += "\n(split: the two ends of a range)"
+            values = np.concatenate([values, low, high])
         bar = ax.figure.colorbar(cells, ax=ax, format=lambda tick, _: compact(tick), shrink=0.7)
         bar.set_label(meaning, fontsize="small")
         bar.minorticks_off()
@@ -199,6 +228,36 @@ def _heat_map(
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)
     return ax
+
+
+def _written_ranges(
+    ax: Axes,
+    ego: np.ndarray,
+    alter: np.ndarray,
+    low: np.ndarray,
+    high: np.ndarray,
+    write: Callable[[float], str],
+    size: int,
+) -> None:
+    if not len(ego):
+        return
+    ax.bar(alter, 1, 1, ego - 0.5, color=_NEUTRAL, edgecolor="white", linewidth=1)
+    font: dict[str, Any] = {"fontsize": "small" if size <= 3 else "x-small", "linespacing": 1.1, "in_layout": False}
+    for row, column, least, most in zip(ego, alter, low, high, strict=True):
+        ax.text(column, row, range_text(least, most, write), ha="center", va="center", color="black", **font)
+
+
+def _split_cells(
+    ax: Axes, ego: np.ndarray, alter: np.ndarray, low: np.ndarray, high: np.ndarray, scale: Any, colours: str
+) -> None:
+    """Colour the lower left triangle of each cell by `low`, and the upper right one by `high`."""
+    from matplotlib.collections import PolyCollection
+
+    centres = np.column_stack([alter, ego])[:, None]
+    for corner, ends in (((-0.5, 0.5), low), ((0.5, -0.5), high)):
+        triangles = list(centres + np.array([(-0.5, -0.5), corner, (0.5, 0.5)]))
+        shown = np.maximum(ends, scale.vmin)
+        ax.add_collection(PolyCollection(triangles, array=shown, cmap=colours, norm=scale, rasterized=True))
 
 
 def _name_groups(ax: Axes, groups: pd.Index, rows: pd.DataFrame) -> None:

@@ -1,8 +1,11 @@
 """The main table of a page: its first rows, rounded, and what its columns mean."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
+
+from homophily.report.rows import with_values
 
 SHOWN_ROWS = 24
 _MEANINGS = {
@@ -27,10 +30,11 @@ _MEANINGS = {
 }
 
 
-def shown(frame: pd.DataFrame) -> dict[str, Any]:
-    """The first rows as text, without empty columns and those of intermediate values."""
+def shown(frame: pd.DataFrame, meanings: Mapping[str, str] | None = None) -> dict[str, Any]:
+    """The first rows as text, without empty columns and those of intermediate values. `meanings` replace the usual."""
+    meanings = {**_MEANINGS, **(meanings or {})}
     minor = {"alpha", "beta", "homophily_low", "homophily_high"}
-    if "segregation" in frame and frame["segregation"].notna().all():
+    if "segregation" in frame and len(with_values(frame, "segregation")) == len(frame):
         minor.add("unnormalised")
     if "divergence" in frame and frame["divergence"].eq("kl").all():  # The methods name it.
         minor.add("divergence")
@@ -42,7 +46,7 @@ def shown(frame: pd.DataFrame) -> dict[str, Any]:
         "numeric": [frame[name].dtype.kind in "iuf" for name in columns],
         "rows": list(zip(*columns.values(), strict=True)),
         "more": len(frame) - len(rows),
-        "meanings": {name: _MEANINGS[name] for name in columns if name in _MEANINGS},
+        "meanings": {name: meanings[name] for name in columns if name in meanings},
     }
 
 

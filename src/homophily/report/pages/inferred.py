@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import pandas as pd
@@ -16,10 +17,20 @@ from homophily.report.figures import segregation as segregation_figures
 from homophily.report.pages import methods, pictures
 from homophily.report.pages.page import Page, Picture, Section
 from homophily.report.pages.pictures import PLOT, SMALL_PLOT
-from homophily.report.rows import select, series
-from homophily.report.sentences import Statement, quote_number
+from homophily.report.rows import estimated_kinds, only_range, select, series, with_values
+from homophily.report.sentences import MOST_FINDINGS, Statement, quote_number
 
 MOST_UNITS = 60
+MAP = (4.8, 3.7)
+_LOWER_ENDS = {
+    "placebo_shuffled": "The lower end of social segregation when compositions are shuffled over regions",
+    "placebo_smooth": "The lower end of social segregation when compositions are made up, and smooth in space",
+}
+_LOCAL_KINDS = {
+    "total": "These are the inferred ties themselves.",
+    "geographical": "There is no estimate of total, so this is what geography alone would give.",
+    "residential": "There is no estimate of total, so this is the mix of the region's own residents.",
+}
 _CHECKS = {
     "coverage": "About 95% of pairs should lie inside their predictive interval, at every size.",
     "variation": "The scatter of counts around their fitted values should match the model's.",
@@ -39,22 +50,31 @@ class InferredReport:
     method: str
     settings: Mapping[str, Any]
     places: pd.DataFrame | None = None
-    """The regions' ids, `lat` and `lon`, for maps of `local.csv`."""
+    """The regions' ids, `lat` and `lon`, for maps of `local.csv` and `local_mixing.csv`."""
     pairs: pd.DataFrame | None = None
     checks: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    regions_are: str = ""
+    """A sentence on what the regions are, and how large."""
+    has_survey: bool = False
+    placebos_are_lower_ends: bool = False
+    """Whether the placebo columns are the lower ends of the range of `social`, rather than its means."""
 
 
 def inferred_page(result: InferredReport) -> Page:
     """Lay out a fit or a study."""
     frame, mixing = result.tables["segregation.csv"], result.tables.get("mixing.csv")
-    inferred = frame.loc[frame["kind"] != "residential", "segregation"].notna().any()
-    findings, drawn = sentences.segregation_findings(frame, mixing), frame
+    inferred = (with_values(frame, "segregation")["kind"] != "residential").any()
+    findings, drawn = sentences.segregation_findings(frame, mixing, inferred=True), frame
     if "truth.csv" in result.tables:
         drawn = frame.merge(result.tables["truth.csv"], how="left")
-        findings.append(_truth(drawn))
-    first, *general = inferred_limits.OF_ANY_MODEL
-    found = [*inferred_limits.table_limits(result.tables), *result.limits, *inferred_limits.check_limits(result.checks)]
-    sections = [*([] if mixing is None else pictures.mixing_sections(mixing)), *_sections(result)]
+        findings.append(_truth(drawn, has_survey=result.has_survey))
+    first, *general = inferred_limits.of_any_model(has_survey=result.has_survey)
+    found = inferred_limits.table_limits(result.tables, placebos_are_lower_ends=result.placebos_are_lower_ends)
+    found += [*result.limits, *inferred_limits.check_limits(result.checks)]
+    sections = [*([] if mixing is None else pictures.mixing_sections(mixing, inferred=True)), *_sections(result)]
+    meanings = dict(_LOWER_ENDS) if result.placebos_are_lower_ends else {}
+    if only_range(frame, "segregation").any():
+        meanings["low"] = "The lower end of the estimate's 95% interval, or of the range where there is no estimate"
     return Page(
         title=f"Segregation by {sentences.in_words(frame['variable'].unique())}",
         scope=result.scope,
@@ -69,25 +89,34 @@ def inferred_page(result: InferredReport) -> Page:
         ],
         references=[methods.GEO_PAPER, methods.SCI_PAPER],
         settings=result.settings,
+        regions_are=result.regions_are,
+        meanings=meanings,
     )
 
 
-def _truth(frame: pd.DataFrame) -> Statement:
+def _truth(frame: pd.DataFrame, *, has_survey: bool) -> Statement:
     rows = frame[frame["kind"] != "residential"]
     values = sentences.in_words(f"{quote_number(row['truth'])} ({row['kind']})" for _, row in rows.iterrows())
     missed = rows.loc[~rows["truth"].between(rows["low"], rows["high"]), "kind"]
-    verdict = f"The interval misses it for {sentences.in_words(missed)}." if len(missed) else "Each interval holds it."
-    text = f"The model saw only totals between regions. The truth is {values}."
+    span = "interval or range" if only_range(rows, "segregation").any() else "interval"
+    verdict = f"The {span} misses it for {sentences.in_words(missed)}." if len(missed) else f"Each {span} holds it."
+    text = f"The model saw only totals between regions{' and a survey' * has_survey}. The truth is {values}."
     return Statement("The society is simulated, so the truth is known.", f"{text} {verdict}")
 
 
 def _by_variable(result: InferredReport, name: str, column: str) -> list[tuple[str, pd.DataFrame]]:
-    """The rows with numbers of each variable, if there is such a table."""
+    """The rows with estimates or ranges of each variable, if there is such a table."""
     frame = result.tables.get(name)
-    return [] if frame is None else list(series(frame[frame[column].notna()], ["variable"]))
+    return [] if frame is None else list(series(with_values(frame, column), ["variable"]))
 
 
 def _sections(result: InferredReport) -> Iterator[Section]:
+    yield Section(
+        "Friends from each group, region by region",
+        "For the members of one group in each region, the share of their friends who belong to the largest group. Each "
+        "map has its own scale. local_mixing.csv has every pair of groups and every kind, with intervals.",
+        [] if result.places is None else list(_local_mixing_maps(result)),
+    )
     yield Section(
         "Social distances",
         "How much two groups avoid each other, where 0 is not at all. In the joint model, a social distance of 0.7 "
@@ -109,7 +138,7 @@ def _sections(result: InferredReport) -> Iterator[Section]:
             yield Section(f"Between and within {levels}", text, drawn)
     yield Section(
         "Unit by unit",
-        "Each analysis unit's own index, on its own group shares, with its 95% interval.",
+        "Each analysis unit's own index, on its own group shares, with its 95% interval or its range.",
         [picture for name, rows in _by_variable(result, "units.csv", "segregation") for picture in _units(name, rows)],
     )
     yield Section(
@@ -121,7 +150,7 @@ def _sections(result: InferredReport) -> Iterator[Section]:
     yield Section(
         "Homophily and distance",
         "The curves use no model: they give the SCI between regions with the highest or the lowest shares of the "
-        "largest group. The histograms ask, from each region in turn, whether the model's homophily rises (a positive "
+        "largest group. The slopes ask, from each region in turn, whether the model's homophily rises (a positive "
         "slope) or falls with distance, if every region had the same composition. In the joint model, "
         "changes in population density also give a slope.",
         [
@@ -177,20 +206,33 @@ def _distances(name: str, rows: pd.DataFrame) -> Iterator[Picture]:
 
 def _units(name: str, rows: pd.DataFrame) -> Iterator[Picture]:
     social = rows.loc[rows["kind"] == "social", ["unit", "segregation", "low", "high"]]
-    social = social.sort_values("segregation", ascending=False)
+    social = social.sort_values(["segregation", "high"], ascending=False)
     if 1 < len(social) <= MOST_UNITS:
         draw = partial(segregation_figures.estimates, social, value="segregation", label="unit")
         size = (3.2, max(0.19 * len(social), 1.0))
         yield Picture(f"Social segregation by {name}, within each unit", draw, size)
 
 
+def _local_mixing_maps(result: InferredReport) -> Iterator[Picture]:
+    frame = result.tables.get("local_mixing.csv")
+    for name, rows in () if frame is None else islice(series(frame, ["variable"]), MOST_FINDINGS):
+        for own in pictures.local_exposures(rows):
+            ego, alter, kind = own[["ego", "alter", "kind"]].iloc[0]
+            draw = partial(region_figures.local_mixing_map, own, result.places, ego=ego, alter=alter)
+            caption = f"{pictures.exposure_span(own)} {_LOCAL_KINDS.get(kind, '')}".strip()
+            yield Picture(f"Map of {alter} among the friends of {ego}, by {name}", draw, MAP, caption)
+
+
 def _maps(result: InferredReport) -> Iterator[Picture]:
     for name, rows in _by_variable(result, "local.csv", "segregation"):
-        for kind in [kind for kind in ("total", "residential") if (rows["kind"] == kind).any()]:
+        known = estimated_kinds(rows, "segregation")
+        for kind in [
+            kind for kind in ("total" if "total" in known else "geographical", "residential") if kind in known
+        ]:
             draw = partial(region_figures.local_map, rows, result.places, kind=kind)
             own = select(rows, (), "local_segregation", kind=kind, divergence=None).nlargest(3, "segregation")
             top = sentences.in_words(
                 f"{row['region']} ({quote_number(row['segregation'])})" for _, row in own.iterrows()
             )
             caption = f"{kind.capitalize()} segregation by {name} is highest in {top}."
-            yield Picture(f"Map of {kind} segregation by {name}", draw, (4.8, 3.7), caption)
+            yield Picture(f"Map of {kind} segregation by {name}", draw, MAP, caption)

@@ -9,6 +9,7 @@ import pandas as pd
 from homophily.report import sentences
 from homophily.report.figures import regions as region_figures
 from homophily.report.figures import segregation as segregation_figures
+from homophily.report.figures.marks import MOST_RANKED
 from homophily.report.pages import methods, pictures
 from homophily.report.pages.page import Page, Picture, Section
 from homophily.report.rows import notes, varying
@@ -21,6 +22,7 @@ _TITLES = {
     "mixing": "Mixing",
     "decomposition": "Parts of segregation",
     "local": "Local segregation",
+    "local_mixing": "Local mixing",
     "difference": "Difference in segregation",
     "modularity": "Parts of modularity",
     "admissibility": "Admissibility",
@@ -42,6 +44,8 @@ _OTHER_METHODS = {
     "D are also special cases of the measures of [1].",
     "mixing": "Ties were counted by the groups of their two ends, and divided by the number expected under random "
     "mixing with the same numbers of ties [1].",
+    "local_mixing": "The ties of each group in each region were counted by the group at their other end, and are "
+    "given as shares of that group's ties there [1].",
 }
 """For the results that are not built on S."""
 _VARIANTS = ("unnormalised", "null", "space", "distribution")
@@ -56,9 +60,10 @@ def network_page(show: str, tables: Mapping[str, pd.DataFrame], scope: str, sett
     else:
         findings = sentences.capped([_finding(show, name, rows) for name, rows in named_series(frame, "divergence")])
     main, sections = _figures(show, frame)
-    kinds = set(frame["kind"]) if "kind" in frame else set()
+    kinds = set(frame["kind"].unique()) if "kind" in frame else set()
     if "region" in settings:
-        scope += f" Geography here means {settings['region']}."
+        meaning = "Each region here is one value of" if show == "local_mixing" else "Geography here means"
+        scope += f" {meaning} {settings['region']}."
     return Page(
         title=f"{_TITLES.get(show, 'Results')} by {in_words(frame['variable'].unique())}",
         scope=scope,
@@ -83,14 +88,19 @@ def _method(show: str, frame: pd.DataFrame, kinds: set[str], settings: Mapping[s
         yield methods.divergences(["kl"], kinds)
     if any(name in settings for name in _VARIANTS):
         yield "The settings below replace part of this definition."
-    if "directed" in settings and show not in ("indices", "mixing"):
+    if "directed" in settings and show not in ("indices", "mixing", "local_mixing"):
         yield "Each directed tie was counted for both of its ends."
     if not kinds or kinds & {"social", "geographical"}:
         yield (
             "Rates of ties between the groups of two regions were shrunk toward a log-linear fit of region pairs and "
             "group pairs, as most rest on few ties."
         )
-    if "low" in frame:
+    if "low" in frame and show == "local_mixing":
+        yield (
+            "Intervals (95%) allow for each region's number of contacts. Where regions hold several people, they also "
+            "span those of a bootstrap."
+        )
+    elif "low" in frame:
         draws = f"{settings['draws']} " if "draws" in settings else ""
         yield f"Intervals (95%) come from {draws}bootstrap draws that resample {settings.get('resample', 'people')}."
     if "chance" in frame:
@@ -187,6 +197,10 @@ def _local(rows: pd.DataFrame) -> list[str]:
     ]
 
 
+def _local_mixing(rows: pd.DataFrame) -> list[str]:
+    return [pictures.exposure_span(own) for own in pictures.local_exposures(rows)]
+
+
 def _difference(rows: pd.DataFrame) -> list[str]:
     return [
         f"{row['kind'].capitalize()} segregation is {quote_number(row['first'])} in the first network and "
@@ -216,6 +230,7 @@ _TELLERS: dict[str, tuple[str, Callable[[pd.DataFrame], list[str]]]] = {
     "mixing": ("ratio", _mixing),
     "decomposition": ("share", _decomposition),
     "local": ("segregation", _local),
+    "local_mixing": ("exposure", _local_mixing),
     "difference": ("difference", _difference),
     "modularity": ("modularity", _modularity),
     "admissibility": ("largest_probability", _admissibility),
@@ -237,6 +252,21 @@ def _figures(show: str, frame: pd.DataFrame) -> tuple[Picture | None, list[Secti
         ]
         text = "Each point is a place, and the lines are the weighted means."
         return None, [Section("Ties against residence", text, drawn)] if drawn else []
+    if show == "local_mixing":
+        drawn = [
+            Picture(
+                f"{own['alter'].iloc[0]} among the friends of {own['ego'].iloc[0]}, by {name}",
+                partial(region_figures.ranked_exposures, own),
+                pictures.PLOT,
+            )
+            for name, rows in named_series(frame)[: sentences.MOST_FINDINGS]
+            for own in pictures.local_exposures(rows[rows["exposure"].notna()])
+        ]
+        text = (
+            "Each point is a region, and a line its 95% interval. The extremes tend to be regions with few ties. Of "
+            f"more than {MOST_RANKED} regions, that many are drawn, at even steps through their order."
+        )
+        return None, [Section("Friends from the largest group, region by region", text, drawn)] if drawn else []
     if show not in _ESTIMATES:
         return None, []
     value, label = _ESTIMATES[show]

@@ -21,6 +21,8 @@ PLAIN_BYTES = 1_000_000
 """A larger table is embedded gzipped."""
 EMBEDDED_CELLS = 1_000_000
 """A larger table is left out of the page."""
+EMBEDDED_LOCAL_MIXING_CELLS = 100_000
+"""With a row for each region and pair of groups, this table would otherwise outweigh the rest of most pages."""
 
 _STYLE = {
     "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
@@ -66,6 +68,10 @@ class Page:
     methods: Sequence[str]
     references: Sequence[str]
     settings: Mapping[str, Any] = field(default_factory=dict)
+    regions_are: str = ""
+    """A sentence under the scope."""
+    meanings: Mapping[str, str] = field(default_factory=dict)
+    """Those columns of the first table that have a meaning of their own here."""
 
 
 def render(page: Page) -> str:
@@ -88,7 +94,7 @@ def render(page: Page) -> str:
             limits=sorted(page.limits, key=lambda limit: not limit.grave),
             image=_image,
             downloads=[_download(name, frame) for name, frame in page.tables.items()],
-            table=shown(next(iter(page.tables.values()))),
+            table=shown(next(iter(page.tables.values())), page.meanings),
         )
 
 
@@ -108,7 +114,7 @@ def _image(picture: Picture) -> dict[str, Any]:
 
 def _download(name: str, frame: pd.DataFrame) -> dict[str, Any]:
     about = counted(len(frame), "row")
-    if frame.size > EMBEDDED_CELLS:
+    if frame.size > (EMBEDDED_LOCAL_MIXING_CELLS if name == "local_mixing.csv" else EMBEDDED_CELLS):
         return {"name": name, "address": None, "about": f"{about}, too many to put in this page"}
     data = csv_text(frame).encode()
     if len(data) <= PLAIN_BYTES:

@@ -1,21 +1,25 @@
 """The figures that several kinds of report share, with their sizes and captions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
 from homophily.report.figures import mixing as mixing_figures
 from homophily.report.figures import segregation as segregation_figures
 from homophily.report.pages.page import Picture, Section
-from homophily.report.rows import select, series, varying
-from homophily.report.sentences import MOST_FINDINGS, named_series
+from homophily.report.rows import estimated_kinds, largest_groups, only_range, select, series, varying, with_values
+from homophily.report.sentences import INFERRED_SOCIAL, MOST_FINDINGS, named_series
+from homophily.support.wording import counted
 
 PLOT = (4.0, 2.6)
 SMALL_PLOT = (2.9, 2.2)
 MOST_LINES = 48
 """Longer lists of bars are left to the tables."""
 MOST_PARTS, MOST_GROUPS = 5, 200
+MOST_EGOS = 4
+"""Local mixing is shown for so many of the largest groups."""
 SMALL_GROUP = 0.02
 _KINDS = {
     "total": "The ties themselves.",
@@ -37,12 +41,21 @@ def bars(name: str, draw: Callable[..., object], lines: float, caption: str) -> 
 def index_bars(frame: pd.DataFrame) -> Picture | None:
     """The main figure of a result of `segregation`."""
     rows = select(frame, (), "segregation", divergence=None)
-    if rows["segregation"].isna().all():
+    if with_values(rows, "segregation").empty:
         return None
+    ranged = only_range(rows, "segregation")
+    rows = estimates_first(rows, "segregation")
     blocks = len(list(series(rows, varying(rows, "variable"))))
     lines = len(rows) + (blocks if rows["kind"].nunique() > 1 else 1)
     caption = "The whole bar is segregation, S. Its solid part is homophily, φ: how much of S brings like together."
+    caption += " A hatched bar is a range: the data do not say where in it S lies." * bool(ranged.any())
     return bars("Segregation by kind", partial(segregation_figures.segregation, rows), lines, caption)
+
+
+def estimates_first(rows: pd.DataFrame, column: str) -> pd.DataFrame:
+    """The variables without ranges first, and in each variable the rows with only a range last."""
+    ranged, variable = only_range(rows, column).to_numpy(), rows["variable"].factorize()[0]
+    return rows.iloc[np.lexsort((ranged, variable, np.isin(variable, variable[ranged])))]
 
 
 def matrix_size(groups: int) -> tuple[float, float]:
@@ -54,15 +67,17 @@ def matrix_size(groups: int) -> tuple[float, float]:
     return 1.25 * side, side
 
 
-def mixing_sections(frame: pd.DataFrame) -> list[Section]:
-    """For each variable, a heat map of each kind that has numbers."""
-    sections = []
-    for name, rows in named_series(frame[frame["ratio"].notna()])[:MOST_FINDINGS]:
+def mixing_sections(frame: pd.DataFrame, *, inferred: bool = False) -> list[Section]:
+    """For each variable, a heat map of each kind that has estimates, and then of each that has ranges."""
+    sections, captions = [], dict(_KINDS)
+    if inferred:
+        captions["social"] += f" This leaves {INFERRED_SOCIAL}."
+    for name, rows in named_series(estimates_first(with_values(frame, "ratio"), "ratio"))[:MOST_FINDINGS]:
         if (groups := rows["ego"].nunique()) > MOST_GROUPS:
             continue
         draw = partial(mixing_figures.mixing, rows)
         pictures = [
-            Picture(f"Mixing by {name}, {kind}", partial(draw, kind=kind), matrix_size(groups), _KINDS[kind])
+            Picture(f"Mixing by {name}, {kind}", partial(draw, kind=kind), matrix_size(groups), captions[kind])
             for kind in rows["kind"].unique()
         ]
         text = (
@@ -71,6 +86,9 @@ def mixing_sections(frame: pd.DataFrame) -> list[Section]:
         )
         if "ratio_low" in rows and groups <= mixing_figures.MOST_WRITTEN:
             text += " Brackets mean that the interval includes 1."
+        if only_range(rows, "ratio").any():
+            cell = "grey cell holds" if groups <= mixing_figures.MOST_WRITTEN else "split cell has the colours of"
+            text += f" A {cell} the two ends of a range, where there is no estimate."
         if "ego_share" in rows and groups <= mixing_figures.MOST_NAMED:
             text += " Percentages are shares of the people."
             if rows["ego_share"].min() < SMALL_GROUP:
@@ -86,15 +104,41 @@ def mixing_sections(frame: pd.DataFrame) -> list[Section]:
     return sections
 
 
+def local_exposures(rows: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    """From one variable's rows of `local_mixing`, those of each large group with the largest group, under one kind.
+
+    That kind is `total` where it has estimates, or else `geographical`, or else the first that has any.
+    """
+    egos = largest_groups(rows)[:MOST_EGOS]
+    rows = rows[rows["alter"].isin(egos[:1]) & rows["ego"].isin(egos)]
+    kinds = estimated_kinds(rows, "exposure")
+    for kind in [*(kind for kind in ("total", "geographical") if kind in kinds), *kinds][:1]:
+        for ego in egos:
+            own = rows[(rows["kind"] == kind) & (rows["ego"] == ego)]
+            if own["exposure"].notna().any():
+                yield own
+
+
+def exposure_span(rows: pd.DataFrame) -> str:
+    """One frame of `local_exposures` in a sentence."""
+    shares, (ego, alter, kind) = rows["exposure"].dropna(), rows[["ego", "alter", "kind"]].iloc[0]
+    return (
+        f"Among the friends of {ego}, the share of {alter} ({kind}) runs from {shares.min():.0%} to {shares.max():.0%} "
+        f"over {counted(len(shares), 'region')}, with a median of {shares.median():.0%}."
+    )
+
+
 def decomposition_pictures(frame: pd.DataFrame) -> list[Picture]:
     """The stacked parts of a result of `decompose`, and the index inside each part where there are few."""
-    frame = frame[frame["contribution"].notna()]
+    frame = with_values(frame, "contribution")
     if frame.empty:
         return []
     blocks = named_series(frame)
     lines = int((frame["component"] == "total").sum()) + len(blocks) * (len(blocks) > 1)
     level = frame.loc[frame["level"] != "", "level"].iloc[0]
     caption = "The parts of each bar add up to that kind's segregation, S. The percentage is the share between."
+    if only_range(frame, "contribution").any():
+        caption += " A kind without an estimate has a thin, hollow bar for the range of each part."
     found = [bars(f"Between and within {level}", partial(segregation_figures.decomposition, frame), lines, caption)]
     for name, rows in blocks[:MOST_FINDINGS]:
         parts = rows[(rows["component"] == "within") & (rows["level"] == level) & (rows["part"] != "")]
