@@ -18,6 +18,7 @@ from .measures.decompose import decompose as decompose
 from .measures.decompose_change import decompose_change as decompose_change
 from .measures.difference import difference as difference
 from .measures.indices import indices as indices
+from .measures.local_mixing import local_mixing as local_mixing
 from .measures.local_segregation import local_segregation as local_segregation
 from .measures.mixing import mixing as mixing
 from .measures.segregation import segregation as segregation

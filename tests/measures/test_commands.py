@@ -70,6 +70,7 @@ def assert_same(found, expected):
         ("--show indices", "indices", {}),
         ("--index gini", "indices", {"index": "gini"}),
         ("--show mixing", "mixing", {}),
+        ("--show local-mixing --draws 9 --seed 0", "local_mixing", {"draws": 9, "rng": 0}),
         ("--within state", "decompose", {"within": "state"}),
         ("--within-group coarse --pairs", "decompose", {"within_group": "coarse", "pairs": True}),
         ("--show local", "local_segregation", {}),
@@ -97,6 +98,7 @@ def test_the_table_command(cli, folder, flags, function, options):
         ("--show mixing --by side", "mixing", {"by": "side"}),
         ("--within side --kind total", "decompose", {"within": "side", "kind": "total"}),
         ("--show local", "local_segregation", {}),
+        ("--show local_mixing", "local_mixing", {}),
         ("--show modularity", "split_modularity", {}),
         ("--show admissibility", "admissibility", {}),
         ("--against edges_b.csv --draws 5 --seed 0", "difference", {"draws": 5, "rng": 0}),
@@ -110,10 +112,11 @@ def test_the_network_command(cli, folder, flags, function, options):
     assert_same(printed(outcome), getattr(hp, function)(*nets, group="group", region="region", **options))
 
 
-def test_results_are_saved_and_labels_stay_text(cli, folder):
-    flags = "--region tract --group race --count n --show mixing --format csv --out out"
+@pytest.mark.parametrize(("show", "file"), [("mixing", "mixing.csv"), ("local-mixing", "local_mixing.csv")])
+def test_results_are_saved_and_labels_stay_text(cli, folder, show, file):
+    flags = f"--region tract --group race --count n --show {show} --format csv --out out"
     outcome = cli("segregation", "a.csv", *flags.split())
-    assert (folder / "out" / "mixing.csv").read_text() == outcome.out
+    assert (folder / "out" / file).read_text() == outcome.out
     assert "'=1+1" in set(pd.read_csv(io.StringIO(outcome.out)).ego)
 
 
@@ -126,6 +129,7 @@ def test_results_are_saved_and_labels_stay_text(cli, folder):
         ("--group race --count n --within state --divergence tv", "--divergence does not apply"),
         ("--group race --count n --show modularity", "--count does not apply"),
         ("--group race --count n --index theil", "must be one of 'M', 'H'"),
+        ("--group race --count n --show maps", "local-mixing"),
         ("--group lat --count n", "only one group"),
     ],
 )

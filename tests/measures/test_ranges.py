@@ -18,6 +18,7 @@ MEASURES = {
     "variant": partial(hp.segregation, space="social", null="erdos_renyi", normalise=False),
     "indices": hp.indices,
     "mixing": hp.mixing,
+    "local_mixing": hp.local_mixing,
     "areas": partial(hp.decompose, within="state", regions=AREAS),
     "groups": partial(hp.decompose, within_group="education", pairs=True),
     "local": hp.local_segregation,

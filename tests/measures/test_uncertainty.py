@@ -48,7 +48,7 @@ def test_a_large_sample_gets_the_normal_interval():
         of_counts(hp.segregation, joint, draws=10)
 
 
-@pytest.mark.parametrize("function", [hp.segregation, hp.indices, hp.mixing, hp.local_segregation])
+@pytest.mark.parametrize("function", [hp.segregation, hp.indices, hp.mixing, hp.local_segregation, hp.local_mixing])
 def test_draws_leave_the_estimate_alone_and_repeat_on_any_threads(function, monkeypatch):
     frame, reading = models.wide(random_counts(0, regions=2000))
     net = models.draw_network(models.towns(5, 30, 2), 0)
@@ -153,6 +153,7 @@ def test_a_fit_has_intervals_and_placebos(fit):
     [
         (hp.segregation, "segregation"),
         (hp.mixing, "share"),
+        (hp.local_mixing, "exposure"),
         (hp.local_segregation, "segregation"),
         (hp.indices, "value"),
         (hp.admissibility, "largest_probability"),
@@ -183,6 +184,39 @@ def test_a_fit_goes_through_every_measure(fit):
     assert len(hp.local_segregation(fit, group="race", neighbourhood=2, regions=states)) == 4
     assert hp.split_modularity(fit).eval("low < modularity < high").all()
     assert (hp.difference(fit, fit, group="race", kind="total", rng=0).eval("high - low") > 0).all()
+
+
+def opposed(seed):
+    """A small network with nearly all ties between its two groups."""
+    apart = np.ones((2, 1, 2, 1)) * (0.305 - 0.3 * np.eye(2))[:, None]
+    net = models.draw_network(hp.BlockModel(np.full((2, 2), 10), apart), seed)
+    return hp.Network(net.edge_table(), net.nodes.assign(other=net.nodes.id % 3))
+
+
+@pytest.mark.parametrize("case", ["fit", "people", "ties"])
+def test_one_estimate_has_one_interval_in_every_function(fit, case):
+    source, options = fit, {}
+    if case != "fit":
+        source = opposed(0)
+        options = {"group": ["group", "other"], "region": "region", "draws": 30, "rng": 1, "resample": case}
+
+    def intervals(frame, *columns):
+        return frame[list(columns)].to_numpy()
+
+    classic = hp.indices(source, **options).query("kind == 'total'").set_index("index")
+    split = hp.split_modularity(source, **options).query("component == 'total'")
+    tv = hp.segregation(source, **options, divergence="tv").query("kind == 'total'")
+    assortativity = intervals(classic.loc["assortativity"], "value", "low", "high")
+    assert intervals(split, "assortativity", "assortativity_low", "assortativity_high") == approx(assortativity)
+    assert intervals(tv, "homophily", "homophily_low", "homophily_high") == approx(assortativity)
+    assert intervals(split, "modularity", "low", "high") == approx(
+        intervals(classic.loc["modularity"], "value", "low", "high")
+    )
+    assert assortativity.min() >= -1 and (case != "people" or assortativity.min() == -1)
+    columns = ("segregation", "low", "high", "homophily_low", "homophily_high")
+    states = pd.DataFrame({"region": range(5), "state": list("ABABA")})
+    whole = hp.decompose(source, **options, within="state", regions=states).query("component == 'total'")
+    assert intervals(whole, *columns) == approx(intervals(hp.segregation(source, **options), *columns))
 
 
 def test_homophily_within_education_is_about_race():

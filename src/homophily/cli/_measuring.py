@@ -23,10 +23,20 @@ class Show(StrEnum):
     mixing = "mixing"
     decomposition = "decomposition"
     local = "local"
+    local_mixing = "local_mixing"
     difference = "difference"
     change = "change"
     modularity = "modularity"
     admissibility = "admissibility"
+
+
+_SPELT = {show.replace("_", "-"): show for show in Show}
+
+
+def _show(text: str) -> Show:
+    if (show := _SPELT.get(text.replace("_", "-"))) is None:
+        raise typer.BadParameter(f"{text!r} is not one of {', '.join(_SPELT)}.")
+    return show
 
 
 def _texts(flag: str, metavar: str, help: str) -> Any:
@@ -39,7 +49,8 @@ ShowOption = Annotated[
     typer.Option(
         "--show",
         metavar="RESULT",
-        help=f"{', '.join(Show)}. By default segregation, or the one that the other options belong to.",
+        parser=_show,
+        help=f"{', '.join(_SPELT)}. By default segregation, or the one that the other options belong to.",
     ),
 ]
 JointOption = Annotated[bool, typer.Option("--joint", help="Cross the --group columns into one variable.")]

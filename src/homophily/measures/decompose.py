@@ -23,14 +23,6 @@ from homophily.support.limits import MOST_SIGMA_CELLS
 from homophily.support.options import Names, as_names
 from homophily.support.wording import listing
 
-_COLUMNS = (
-    Column("segregation", highest=np.inf),
-    Column("contribution"),
-    Column("homophily", -np.inf, np.inf),
-    Column("share", interval=False),
-    Column("weight", interval=False, exact_zero=True),
-    Column("unnormalised", interval=False),
-)
 _Partition = tuple[str, Ints, Labels]
 """A level's name, the code of each region or group, and the names of its parts."""
 
@@ -170,7 +162,17 @@ def _request(
         return _values([*pieces, *([of_pairs] if pairs and of_pairs else [])], whole.weighted)
 
     headings = ("component", "level", "part", "ego")[: 4 if pairs else 3]
-    return Request(dict(zip(headings, map(texts, zip(*rows, strict=True)), strict=False)), _COLUMNS, statistic)
+    labels = dict(zip(headings, map(texts, zip(*rows, strict=True)), strict=False))
+    most = np.where(labels["component"] == "total", 1.0, np.inf)
+    columns = (
+        Column("segregation", highest=most),
+        Column("contribution"),
+        Column("homophily", -most, most),
+        Column("share", interval=False),
+        Column("weight", interval=False, exact_zero=True),
+        Column("unnormalised", interval=False),
+    )
+    return Request(labels, columns, statistic)
 
 
 def _values(pieces: Sequence[Parts], whole: Index) -> Floats:

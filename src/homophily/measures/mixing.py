@@ -6,23 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from homophily.measures.core.sigma import Sigma, quotient
-from homophily.measures.results.frames import Column, assemble
-from homophily.measures.results.requests import Request, make_plan, measure_all, stacked
+from homophily.measures.core.sigma import Sigma
+from homophily.measures.results.frames import assemble
+from homophily.measures.results.mixing_rows import mixing_columns, mixing_values
+from homophily.measures.results.requests import Request, make_plan, measure_all
 from homophily.measures.sources.selection import Needs, Selection, Subject
 from homophily.measures.sources.subjects import subjects
 from homophily.support.arrays import Floats, Seed
 from homophily.support.errors import InputError
 from homophily.support.limits import MOST_MIXING_GROUPS
 from homophily.support.options import Names
-
-_OF_SHARES = (
-    Column("share", signed=True),
-    Column("exposure", signed=True),
-    Column("ratio", highest=np.inf, signed=True),
-    Column("ego_share", interval=False, of_ties=False),
-)
-_OF_TIES = (Column("probability", highest=np.inf, signed=True), Column("mean_degree", highest=np.inf, signed=True))
 
 
 def mixing(
@@ -75,19 +68,9 @@ def _request(subject: Subject) -> Request:
     labels, source = subject.labels, subject.source
     if len(labels) > MOST_MIXING_GROUPS:
         raise InputError(f"A mixing matrix takes up to {MOST_MIXING_GROUPS:,} groups, not {len(labels):,}.")
-    has_ties = source.has_density
 
     def statistic(sigma: Sigma) -> Floats:
-        share, people = sigma.mixing(), sigma.people.sum(-2)[..., None]
-        ends = share.sum(-1, keepdims=True)
-        exposure = quotient(share, ends, empty=np.nan)
-        columns = [share, exposure, quotient(exposure, share.sum(-2, keepdims=True), empty=np.nan), people]
-        if has_ties:
-            density = np.asarray(sigma.density)[..., None, None]
-            columns.append(quotient(density * share, people * people.swapaxes(-1, -2), empty=np.nan))
-            columns.append(quotient(density * source.headcount() * ends, people, empty=np.nan))
-        values = stacked(*columns)
-        return values.reshape(*values.shape[:-3], -1, len(columns))
+        return mixing_values(source, sigma, sigma.mixing(), sigma.group_shares)
 
     pairs = {"ego": labels.repeat(len(labels)), "alter": np.tile(labels, len(labels))}
-    return Request(pairs, (*_OF_SHARES, *_OF_TIES) if has_ties else _OF_SHARES, statistic)
+    return Request(pairs, mixing_columns(source), statistic)

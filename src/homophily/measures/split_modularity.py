@@ -1,5 +1,6 @@
 """`split_modularity`: modularity as a sum of preference, geography and unequal degrees."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,24 +9,21 @@ import pandas as pd
 
 from homophily.measures.core import network_indices
 from homophily.measures.core.resampling import Measured
-from homophily.measures.core.sigma import Kind
+from homophily.measures.core.sigma import Kind, Sigma
 from homophily.measures.results.frames import Block, Column, assemble, block_of, summarise, texts
 from homophily.measures.results.requests import Request, make_plan, measure, refusing_undefined, stacked
 from homophily.measures.sources.base import Plan
 from homophily.measures.sources.selection import Needs, Selection, Subject
 from homophily.measures.sources.subjects import subjects
-from homophily.support.arrays import Seed
+from homophily.support.arrays import Floats, Seed
 from homophily.support.errors import InputError
 from homophily.support.options import Names
 
 _KINDS: tuple[Kind, ...] = ("total", "social", "geographical")
-_COMPONENTS = {"component": texts(["total", "social", "geographical", "degrees"])}
-_COLUMNS = (
-    Column("modularity", -1.0),
-    Column("assortativity", -np.inf, np.inf),
-    Column("geography_first", interval=False),
-    Column("preference_first", interval=False),
-)
+_COMPONENTS = texts(["total", "social", "geographical", "degrees"])
+_ORDERS = (Column("geography_first", interval=False), Column("preference_first", interval=False))
+_OF_TOTAL = (Column("modularity", -1.0), Column("assortativity", -1.0, smooth=True), *_ORDERS)
+_OF_PARTS = (Column("modularity", -1.0), Column("assortativity", -np.inf, np.inf), *_ORDERS)
 
 
 def split_modularity(
@@ -58,25 +56,47 @@ def split_modularity(
         For each variable, the `component`s `total`, `social`, `geographical` and `degrees`, of which the last three add
         up to the first: as `modularity`, as `assortativity`, and as modularity in each of the two orders.
     """
-    selection, plan = Selection.of(locals()), replace(make_plan(draws, rng), tests=False)
+    selection, plan = Selection.of(locals()), make_plan(draws, rng)
     units = refusing_undefined(subjects(source, selection, Needs()), selection)
-    return assemble([_block(subject, plan) for subject in units])
+    frame = assemble(block for subject in units for block in _blocks(subject, plan))
+    return frame.drop(columns=["chance", "p_value", "corrected"], errors="ignore")
 
 
-def _block(subject: Subject, plan: Plan) -> Block:
+def _blocks(subject: Subject, plan: Plan) -> Iterator[Block]:
     if "social" not in subject.source.kinds:
         raise InputError("The split needs both ties and regions: a network with `region`, a block model or a fit.")
-    request = Request(_COMPONENTS, _COLUMNS, network_indices.same_group_shares)
-    results = list(measure(subject, request, _KINDS, plan).values())
-    measured = [result for result in results if isinstance(result, Measured)]
-    if len(measured) < len(results):
-        reason = next(result for result in results if isinstance(result, str))
-        return block_of(subject, None, _COMPONENTS, {column.name: np.nan for column in _COLUMNS}, reason)
-    estimate = stacked(*network_indices.modularity_parts(*(result.estimate for result in measured)))
-    draws = [result.draws for result in measured if result.draws is not None]
-    drawn = stacked(*network_indices.modularity_parts(*draws)) if draws else None
-    # The rows `total` and `degrees` need only the kind `total`.
-    of_total, of_any = measured[0].undetermined, next((each.undetermined for each in measured if each.undetermined), "")
-    notes = texts([of_total, of_any, of_any, of_total])
-    parts = Measured(estimate, drawn, posterior=measured[0].posterior, undetermined=notes)
-    return block_of(subject, None, _COMPONENTS, summarise(parts, _COLUMNS), notes)
+    reasons = (subject.undefined or subject.source.why_unidentified(kind) for kind in _KINDS)
+    if reason := next(filter(None, reasons), None):
+        yield block_of(subject, None, {"component": _COMPONENTS}, {each.name: np.nan for each in _OF_PARTS}, reason)
+        return
+    # The total is measured as in `indices`, with all its null draws, so that it has the same interval.
+    labels = {"component": _COMPONENTS[:1]}
+    (total,) = _measured(subject, Request(labels, _OF_TOTAL, _total), ["total"], plan.copy())
+    yield block_of(subject, None, labels, summarise(total, _OF_TOTAL), total.undetermined)
+
+    labels = {"component": _COMPONENTS[1:]}
+    request = Request(labels, _OF_PARTS, network_indices.same_group_shares)
+    shares = _measured(subject, request, _KINDS, replace(plan, tests=False))
+    draws = [each.draws for each in shares if each.draws is not None]
+    of_any = next((each.undetermined for each in shares if each.undetermined), "")
+    notes = texts([of_any, of_any, total.undetermined])  # `degrees` needs only the kind `total`.
+    parts = Measured(
+        _parts(*(each.estimate for each in shares)),
+        _parts(*draws) if draws else None,
+        posterior=total.posterior,
+        undetermined=notes,
+    )
+    yield block_of(subject, None, labels, summarise(parts, _OF_PARTS), notes)
+
+
+def _measured(subject: Subject, request: Request, kinds: Sequence[Kind], plan: Plan) -> list[Measured]:
+    return [each for each in measure(subject, request, kinds, plan).values() if isinstance(each, Measured)]
+
+
+def _total(sigma: Sigma) -> Floats:
+    modularity = network_indices.modularity(sigma)
+    return stacked(modularity, network_indices.assortativity(sigma), modularity, modularity)[..., None, :]
+
+
+def _parts(*shares: Floats) -> Floats:
+    return stacked(*network_indices.modularity_parts(*shares))[..., 1:, :]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -59,10 +60,13 @@ class Measured:
     undetermined: Any = ""
     """Why the data give only the range of the draws, and no estimate: a sentence, or one for each row."""
 
-    def column(self, at: int) -> Measured:
-        """One entry of the last axis, whose first entry is the index that the others belong to."""
+    def column(self, at: int, smooth: Any = False) -> Measured:
+        """One entry of the last axis, whose first entry is the index that the others belong to.
+
+        A `smooth` entry does not share that index's bias.
+        """
         draws, null = (None if part is None else part[..., at] for part in (self.draws, self.null))
-        noise = 0.0 if self.null is None or not at else np.abs(_mean(self.null[..., 0]))
+        noise = 0.0 if self.null is None or not at else np.where(smooth, 0.0, np.abs(_mean(self.null[..., 0])))
         return replace(self, estimate=self.estimate[..., at], draws=draws, null=null, noise=noise)
 
     def reported(self) -> Floats:
@@ -80,13 +84,12 @@ class Measured:
         they are noisier than the data, and understate it in sparse tables and for TV near 0. As noise adds most where
         there is nothing else, `chance` bounds it either way.
         """
-        assert self.draws is not None
-        shift = _mean(self.draws) - self.estimate
+        shift = self._centre - self.estimate
         if self.posterior:
             # Their own range is the interval. All draws lie above a true 0, so a lower end that is no further from 0
             # than they are from the estimate reaches down by that much. One that is far from 0 hardly moves.
             above = np.maximum(shift, 0)
-            return -shift, quotient(above**2, np.fmax(above, np.abs(_quantiles(self.draws)[0]))) - shift
+            return -shift, quotient(above**2, np.fmax(above, np.abs(self._central_range[0]))) - shift
         if self.null is None:
             return shift, shift
         bound = np.fmax(np.abs(self.chance()), self.noise)
@@ -95,7 +98,7 @@ class Measured:
     def errors(self) -> Floats:
         """The draws about their own mean."""
         assert self.draws is not None
-        return self.draws - _mean(self.draws)
+        return self.draws - self._centre
 
     def interval(self, lowest: Floats | float, highest: Floats | float, signed: Any = False) -> tuple[Floats, Floats]:
         """The 95% interval of the true value, within the statistic's range.
@@ -103,13 +106,12 @@ class Measured:
         An index that is 0 without segregation reaches down to 0 whenever the null draws can explain it. An
         undetermined one has the central range of its draws.
         """
-        low, high = interval(self.estimate, self.errors(), self.bias(), lowest, highest)
+        low, high = interval(self.estimate, self._central_range - self._centre, self.bias(), lowest, highest)
         if self.null is not None:
             explained = (self.estimate <= _quantiles(self.null)[1]) & (lowest == 0) & np.logical_not(signed)
             low = np.where(explained, np.minimum(low, 0.0), low)
         if np.any(undetermined := self.undetermined != ""):
-            assert self.draws is not None
-            low, high = np.where(undetermined, np.clip(_quantiles(self.draws), lowest, highest), [low, high])
+            low, high = np.where(undetermined, np.clip(self._central_range, lowest, highest), [low, high])
         return low, high
 
     def p_value(self, two_sided: bool = False) -> Floats:
@@ -122,15 +124,25 @@ class Measured:
             above = np.minimum(2 * np.minimum(above, below), 1.0)
         return np.where(np.isnan(self.estimate), np.nan, above)
 
+    @cached_property
+    def _centre(self) -> Floats:
+        assert self.draws is not None
+        return _mean(self.draws)
+
+    @cached_property
+    def _central_range(self) -> Floats:
+        assert self.draws is not None
+        return _quantiles(self.draws)
+
 
 def interval(
-    estimate: Floats, errors: Floats, bias: tuple[Floats, Floats], lowest: Floats | float, highest: Floats | float
+    estimate: Floats, spread: Floats, bias: tuple[Floats, Floats], lowest: Floats | float, highest: Floats | float
 ) -> tuple[Floats, Floats]:
-    """The 95% range of `errors` about the estimate less its bias, clipped, and stretched to hold the estimate.
+    """The errors' 95% range, `spread`, about the estimate less its bias, clipped, and stretched to hold the estimate.
 
     Plain quantiles of draws would never cover a true 0, as every draw of an index is positive.
     """
-    down, up = _quantiles(errors)
+    down, up = spread
     low = np.clip(estimate - np.maximum(*bias) + down, lowest, highest)
     high = np.clip(estimate - np.minimum(*bias) + up, lowest, highest)
     return np.minimum(low, estimate), np.maximum(high, estimate)
@@ -162,7 +174,7 @@ def contrast(first: Measured, second: Measured, generator: np.random.Generator) 
         return Contrast(empty, empty, low, high, empty)
     least = np.minimum(*second_bias) - np.maximum(*first_bias)
     most = np.maximum(*second_bias) - np.minimum(*first_bias)
-    low, high = interval(difference, errors, (least, most), -np.inf, np.inf)
+    low, high = interval(difference, _quantiles(errors), (least, most), -np.inf, np.inf)
     from_zero = np.abs(np.clip(0.0, difference - most, difference - least))
     p_value = np.where(np.isnan(difference), np.nan, _tail_share(np.abs(errors) >= from_zero, errors))
     return Contrast(difference, corrected, low, high, p_value)
@@ -174,14 +186,23 @@ def _tail_share(extreme: np.ndarray, draws: Floats) -> Floats:
 
 def _mean(draws: Floats) -> Floats:
     """The mean of the draws that exist. One that lost all but a single group has no index."""
+    if np.isfinite(total := _total(draws)).all():
+        return total / len(draws)
     exists = np.isfinite(draws)
     return quotient(np.where(exists, draws, 0.0).sum(0, dtype=float), exists.sum(0), empty=np.nan)
 
 
+def _total(draws: Floats) -> Floats:
+    with np.errstate(invalid="ignore"):
+        return draws.sum(0, dtype=float)
+
+
 def _quantiles(draws: Floats) -> Floats:
     """The two `TAILS` of the draws that exist, for every column at once."""
-    ordered = np.sort(np.where(np.isfinite(draws), draws, np.nan), axis=0)
-    exist = np.maximum(np.isfinite(ordered).sum(0), 1)
+    exists = np.isfinite(draws)
+    ordered = np.where(exists, draws, np.nan)
+    ordered.sort(axis=0)
+    exist = np.maximum(exists.sum(0), 1)
     # Of n draws, the k-th smallest has k / (n + 1) of the distribution below it on average.
     position = np.clip(np.multiply.outer(TAILS, exist + 1) - 1, 0, exist - 1)
     below, above = (np.take_along_axis(ordered, end(position).astype(np.intp), 0) for end in (np.floor, np.ceil))

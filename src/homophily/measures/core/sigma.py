@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from homophily.support.arrays import Floats
+from homophily.support.arrays import Floats, Ints
 
 type Kind = Literal["total", "social", "geographical", "residential"]
 KINDS: tuple[Kind, ...] = ("total", "social", "geographical", "residential")
@@ -69,6 +69,11 @@ class Sigma:
         """[..., groups]: each group's share of all alters, which is whom everyone meets under random mixing."""
         return self.reach.sum(-2)
 
+    @cached_property
+    def group_shares(self) -> Floats:
+        """[..., groups]: each group's share of all people."""
+        return self.people.sum(-2)
+
     @property
     def shape(self) -> tuple[int, ...]:
         """The batch axes, regions and groups."""
@@ -85,6 +90,10 @@ class Sigma:
     def mixing(self) -> Floats:
         """[..., groups, groups]: the share of all tie ends, by ego group and alter group."""
         return self.by_group_pair(self.alters)
+
+    def ties_of(self, regions: Ints, groups: Ints) -> Floats:
+        """[..., cells, groups]: the `ties` of some (region, ego group) cells."""
+        return self.ties[..., regions, groups, :]
 
     def take(self, draws: slice) -> Sigma:
         """Some of the draws on a single leading axis."""
@@ -115,6 +124,9 @@ class Ambiphilous(Sigma):
 
     def by_group_pair(self, values: Floats) -> Floats:
         return self.ego.swapaxes(-1, -2) @ values[..., 0, :]
+
+    def ties_of(self, regions: Ints, groups: Ints) -> Floats:
+        return self.ego[..., regions, groups, None] * self.alters[..., regions, 0, :]
 
     def take(self, draws: slice) -> Sigma:
         ego, met, people = (_take(field, 2, draws) for field in (self.ego, self.alters[..., 0, :], self.people))

@@ -18,7 +18,7 @@ Block = dict[str, Any]
 
 @dataclass(frozen=True)
 class Column:
-    """One of the numbers that a statistic gives for each row. Its range and `signed` may vary by row."""
+    """One of the numbers that a statistic gives for each row. Its range, `signed` and `smooth` may vary by row."""
 
     name: str
     lowest: Any = 0.0
@@ -26,6 +26,8 @@ class Column:
     signed: Any = False
     """Whether a value below the null's is as notable as one above."""
     interval: bool = True
+    smooth: Any = False
+    """Whether it is a smooth function of the shares, as assortativity is. Its own `chance` then bounds its bias."""
     of_ties: bool = True
     """Whether it depends on the ties, and so is left empty where those are undetermined."""
     exact_zero: bool = False
@@ -52,7 +54,7 @@ def summarise(result: Measured, columns: Sequence[Column]) -> Block:
         values[column.name] = _estimates(result, at, column)
         if not column.interval or (result.draws is None and result.null is None):
             continue
-        one, prefix = result.column(at), f"{column.name}_" if at else ""
+        one, prefix = result.column(at, column.smooth), f"{column.name}_" if at else ""
         if one.draws is not None:
             values[f"{prefix}low"], values[f"{prefix}high"] = one.interval(column.lowest, column.highest, column.signed)
         if one.null is not None and not at:

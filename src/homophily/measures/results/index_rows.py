@@ -22,14 +22,16 @@ def index_request(subject: Subject, divergences: Divergences, normalise: bool) -
         return index_values([by_region(sigma).summed() for by_region in summands], normalise)
 
     notes = divergences.notes if normalise else ""
-    return Request({"divergence": divergences.names}, index_columns(normalise), statistic, notes=notes)
+    return Request({"divergence": divergences.names}, index_columns(divergences, normalise), statistic, notes=notes)
 
 
-def index_columns(normalise: bool, bounded: bool = True) -> list[Column]:
+def index_columns(divergences: Divergences, normalise: bool, bounded: bool = True) -> list[Column]:
     """The columns of `index_values`."""
     most = 1.0 if normalise and bounded else np.inf
     plain = [Column(name, interval=False) for name in ("alpha", "beta", "unnormalised")]
-    return [Column("segregation", 0.0, most), Column("homophily", -most, most), *plain]
+    # With TV, phi is assortativity or relative diversity, and gets their interval.
+    homophily = Column("homophily", -most, most, smooth=divergences.names == "tv")
+    return [Column("segregation", 0.0, most), homophily, *plain]
 
 
 def index_values(indices: Sequence[Index], normalise: bool) -> Floats:

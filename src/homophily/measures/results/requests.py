@@ -95,8 +95,10 @@ def measure_all(
     """The rows of every subject's requests, for the kinds that the selection asks for."""
     for subject in refusing_undefined(subjects, selection):
         kinds = subject.source.chosen_kinds(selection.kind)
-        for request in requests(subject):
-            yield from blocks_of(subject, request, kinds, plan)
+        wanted = [request for request in requests(subject) if set(request.kinds) & set(kinds)]
+        for request in wanted:
+            # All get the same draws, so that an interval does not depend on what else is asked for.
+            yield from blocks_of(subject, request, kinds, plan if request is wanted[-1] else plan.copy())
 
 
 def blocks_of(subject: Subject, request: Request, kinds: Sequence[Kind], plan: Plan) -> Iterator[Block]:

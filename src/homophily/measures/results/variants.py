@@ -71,7 +71,7 @@ class Variant:
         choices = {"distribution": self.distribution, "space": self.space, "null": self.null}
         request = Request(
             {"divergence": divergences.names, **choices},
-            index_columns(normalise, bounded=self.distribution == "sigma"),
+            index_columns(divergences, normalise, bounded=self.distribution == "sigma"),
             statistic,
             uncertain=self.null not in ("hb", "hb_ab"),
         )

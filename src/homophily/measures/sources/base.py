@@ -2,7 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -35,6 +36,10 @@ class Plan:
         """How many draws to make with no segregation."""
         return self.draws if self.tests else min(self.draws, max(20, self.draws // 10))
 
+    def copy(self) -> Plan:
+        """A plan that makes the draws that this one would make next, without using them up."""
+        return replace(self, generator=deepcopy(self.generator))
+
 
 class TieSource(ABC):
     """One variable of one data set. A source refuses, with the cause, whatever its data cannot give."""
@@ -46,6 +51,8 @@ class TieSource(ABC):
     """Whether the data say how many ties there are, and not only who is likely to meet."""
     has_cell_pairs = False
     """Whether `cell_pairs` is known."""
+    has_own_draws = False
+    """Whether it holds its draws, so that measuring it again makes no new ones."""
     is_finite = False
     """Whether the ties join a fixed set of people. In a model, two people are drawn independently."""
 
@@ -73,6 +80,10 @@ class TieSource(ABC):
         """A statistic of `social` on made-up compositions, by type of placebo, on one more leading axis."""
         return {}
 
+    def has_one_person_regions(self) -> bool:
+        """Whether the regions are the individuals of a network."""
+        return False
+
     def chosen_kinds(self, asked: Sequence[Kind]) -> list[Kind]:
         """The kinds asked for, or else all that there are."""
         if absent := [kind for kind in asked if kind not in self.kinds]:
@@ -93,6 +104,10 @@ class TieSource(ABC):
     def sample_counts(self, plan: Plan) -> Floats:
         """[regions, groups]: the people who were observed, if the plan can resample them."""
         raise InputError("This takes tables of counts or people, and not a network, block model or fit.")
+
+    def observations(self, kind: Kind, plan: Plan) -> Floats | None:
+        """[regions, groups]: how many independent contacts each cell's shares are counted from, if they are counted."""
+        return None
 
     def simple_graph(self) -> TieSource:
         """The same people, with at most one unweighted tie for each pair, and no loops."""

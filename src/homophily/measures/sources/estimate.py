@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -91,9 +92,11 @@ class EstimateSource(TieSource):
 
     estimate: Estimate
     variables: Sequence[str]
+    has_own_draws = True
 
     def __post_init__(self) -> None:
         self._sigmas: dict[Kind, Sigma] = {}
+        self._latest: dict[Kind, list[Sigma]] = {}
 
     def sigma(self, kind: Kind) -> Sigma:
         if kind not in self._sigmas:
@@ -113,7 +116,7 @@ class EstimateSource(TieSource):
         return {
             kind: Measured(
                 statistic(self.sigma(kind)),
-                _in_batches(statistic, self.estimate.sigma_draws(self.variables, kind)),
+                _of_draws(statistic, self._draws(kind)),
                 posterior=True,
                 undetermined=self.why_undetermined(kind) or "",
             )
@@ -121,17 +124,34 @@ class EstimateSource(TieSource):
         }
 
     def placebos(self, statistic: Statistic) -> dict[str, Floats]:
+        return {name: _of_draws(statistic, batches) for name, batches in self._placebos.items()}
+
+    def _draws(self, kind: Kind) -> list[Sigma]:
+        """One kind's draws in batches. They are large, so only the latest kind's are kept."""
+        if kind not in self._latest:
+            self._latest.clear()
+            self._latest[kind] = _batches(self.estimate.sigma_draws(self.variables, kind))
+        return self._latest[kind]
+
+    @cached_property
+    def _placebos(self) -> dict[str, list[Sigma]]:
         placebos = self.estimate.placebos(self.variables)
-        return {name: _in_batches(statistic, sigma) for name, sigma in placebos.items() if all(sigma.shape)}
+        return {name: _batches(sigma) for name, sigma in placebos.items() if all(sigma.shape)}
 
 
-def _in_batches(statistic: Statistic, sigma: Sigma) -> Floats:
-    """A statistic of every draw. A sigma without a leading axis is a single draw."""
-    if sigma.ego.ndim == 2:
-        return statistic(sigma)[None]
-    count, regions, groups = sigma.ego.shape
+def _batches(sigma: Sigma) -> list[Sigma]:
+    if len(sigma.shape) == 2:
+        return [sigma]
+    count, regions, groups = sigma.shape
     batch = max(1, BATCH_CELLS // (regions * groups**2))
-    return np.concatenate([statistic(sigma.take(slice(at, at + batch))) for at in range(0, count, batch)])
+    return [sigma.take(slice(at, at + batch)) for at in range(0, count, batch)]
+
+
+def _of_draws(statistic: Statistic, batches: Sequence[Sigma]) -> Floats:
+    """A statistic of every draw. A sigma without a leading axis is a single draw."""
+    if len(batches) == 1 and len(batches[0].shape) == 2:
+        return statistic(batches[0])[None]
+    return np.concatenate([statistic(batch) for batch in batches])
 
 
 def estimate_subjects(estimate: Estimate, selection: Selection, needs: Needs) -> Iterator[Subject]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from homophily.measures.core.counterfactuals import from_ends, people_shares, residential
 from homophily.measures.core.resampling import Measured, replicate
-from homophily.measures.core.sigma import KINDS, Kind, Sigma
+from homophily.measures.core.sigma import KINDS, Kind, Sigma, quotient
 from homophily.measures.sources.base import Plan, Statistic, TieSource
 from homophily.support.arrays import Floats, Ints
 from homophily.support.errors import ConvergenceError
@@ -98,6 +98,25 @@ class NetworkSource(TieSource):
         shuffles = int(np.clip(_CHANCE_WORK // (overhead + self._work), 5, 200))
         null = repeat(shuffled, shuffles, generator=np.random.default_rng(0), advance=unreported)
         return {kind: Measured(estimates[kind], null=null[:, at]) for at, kind in enumerate(kinds)}
+
+    def has_one_person_regions(self) -> bool:
+        return self.regions is not None and bool(np.bincount(self.regions).max(initial=0) == 1)
+
+    def observations(self, kind: Kind, plan: Plan) -> Floats | None:
+        """For `total`, Kish's effective number of the different people whom a cell's members are tied to."""
+        if kind in _FROM_RATES or self.regions is None:
+            return None
+        if kind == "residential":
+            return np.broadcast_to(self._counts(self.groups, None).sum(1, keepdims=True), self.shape)
+        from scipy import sparse
+
+        weights = np.ones(len(self.edges)) if self.weights is None else self.weights
+        cells, size = self.regions * self.shape[1] + self.groups, (self.shape[0] * self.shape[1], len(self.groups))
+        first, second = self.edges.T
+        contacts = sparse.csr_array((weights, (cells[first], second)), shape=size)
+        if not self.directed:
+            contacts += sparse.csr_array((weights, (cells[second], first)), shape=size)
+        return quotient(contacts.sum(1) ** 2, contacts.power(2).sum(1)).reshape(self.shape)
 
     def simple_graph(self) -> NetworkSource:
         edges = self.edges if self.weights is None else self.edges[self.weights > 0]

@@ -86,7 +86,7 @@ def _subject(
     network: Network, variables: tuple[str, ...], key: dict[str, Any], selection: Selection, needs: Needs
 ) -> Subject:
     columns = [*variables, *as_names(selection.region)]
-    coded = [network.labels(name) for name in columns]
+    coded = [_labels(network, name) for name in columns]
     kept = np.all([codes >= 0 for codes, _ in coded], axis=0)
     if not kept.all():
         if not key:
@@ -131,6 +131,14 @@ def _subject(
         return replace(subject, undefined="There are no ties among the people with a label.")
     tied = source.sigma("total").alter_shares + source.sigma("total").ego.sum(0) > 0
     return replace(subject, undefined=one_group(subject.labels[tied]))
+
+
+def _labels(network: Network, column: str) -> tuple[Ints, Labels]:
+    """A column's codes and labels. Ids that differ in case are different people."""
+    table = network.table
+    if table.column(column) == table.columns[0]:
+        return table.codes(column, allow_missing=True, fold_case=False)
+    return network.labels(column)
 
 
 def _present(codes: Ints, labels: Labels) -> tuple[Ints, Labels]:

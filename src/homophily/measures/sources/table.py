@@ -44,6 +44,11 @@ class TableSource(TieSource):
             )
         return self.counts if self.sample_size is None else self.counts * (self.sample_size / self.headcount())
 
+    def observations(self, kind: Kind, plan: Plan) -> Floats | None:
+        if self.kernel is not None:
+            return None
+        return np.broadcast_to(self.sample_counts(plan).sum(1, keepdims=True), self.counts.shape)
+
     def measure(self, statistic: Statistic, kinds: Sequence[Kind], plan: Plan) -> dict[Kind, Measured]:
         """People are resampled. Under the null, each takes a random group, with the shares of the whole."""
         estimate = statistic(self._observed)
