@@ -8,7 +8,7 @@ import typer
 from homophily.cli.options import Format, FormatOption
 from homophily.cli.output import emit, point_to_report
 
-REGIONS = 150
+REGIONS, AFFINITY = 150, 0.035
 
 
 def command(
@@ -20,7 +20,7 @@ def command(
 ) -> None:
     """Try the package on a simulated society.
 
-    Infers its segregation from totals between regions alone, prints that beside the truth, and writes report.html.
+    Infers its segregation from totals between regions and a survey, prints it beside the truth, and writes a report.
     """
     from homophily.inference.infer import infer
     from homophily.inference.reporting import write_fit
@@ -28,9 +28,10 @@ def command(
     from homophily.simulation.simulate import simulate
 
     check_folder(out)
-    society, inputs = simulate(REGIONS, rng=seed), out / "inputs"
+    society, inputs = simulate(REGIONS, affinity=AFFINITY, rng=seed), out / "inputs"
     society.save(inputs)
-    fit = infer(inputs / "sci.tsv", inputs / "population.csv", inputs / "regions.csv", group="group", rng=seed)
+    files = (inputs / name for name in ("sci.tsv", "population.csv", "regions.csv"))
+    fit = infer(*files, group="group", survey=inputs / "survey.csv", rng=seed)
     truth = society.truth.drop(columns="homophily").rename(columns={"segregation": "truth"})
     frame = write_fit(fit, out, truth=truth).merge(truth).rename(columns={"segregation": "estimate"})
     emit(frame[["kind", "truth", "estimate", "low", "high", *frame.filter(like="placebo")]], format)

@@ -36,16 +36,27 @@ def command(
     count: CountOption = None,
     counts: CountsOption = None,
     users: Annotated[str | None, typer.Option(metavar="FILE", help="Platform users, laid out like the people.")] = None,
+    survey: Annotated[
+        list[str] | None,
+        _repeated("--survey", "FILE", "A mixing table, or a survey's rows. Without one, expect only a range."),
+    ] = None,
+    sci_region: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="For a census of smaller areas: where --regions has their SCI region."),
+    ] = None,
     max_unmatched: MaxUnmatchedOption = None,
     placebos: Annotated[
         int,
         typer.Option(min=0, metavar="N", help="Refits on each of two types of made-up composition, where social is 0."),
     ] = 2,
     sensitivity: Annotated[
-        bool, typer.Option("--sensitivity", help="Also refit under other assumptions on who uses the platform.")
+        bool, typer.Option("--sensitivity", help="Also try other assumptions on who uses the platform.")
     ] = False,
     by_distance: Annotated[bool, typer.Option("--by-distance", help="Also write homophily against distance.")] = False,
-    model: Annotated[str | None, typer.Option(metavar="NAME", help="joint (the default), hybrid or distance.")] = None,
+    model: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="joint, hybrid or distance. By default, intervals span the first two."),
+    ] = None,
     social: Annotated[bool, typer.Option(help="--no-social fits geography alone, as a baseline.")] = True,
     factors: Annotated[
         list[str] | None,
@@ -60,7 +71,7 @@ def command(
         _repeated(
             "--without",
             "GUARD",
-            "Drop splines, region_effects, spatial_terms or anchoring; 'guards' drops all, as in the paper.",
+            "Drop splines, region_effects, spatial_terms, anchoring or affinity; 'guards' drops all, as in the paper.",
         ),
     ] = None,
     fuzzy: Annotated[
@@ -71,7 +82,7 @@ def command(
         _repeated("--prior", "[VARIABLE=]PRIOR", "agnostic, homophilous, ordinal, or groups in order: low<mid<high."),
     ] = None,
     prior_deviation: Annotated[
-        float | None, typer.Option(metavar="SD", help="The prior deviation of a social distance.  [default: 0.5]")
+        float | None, typer.Option(metavar="SD", help="The prior deviation of a social distance.  [default: 0.8]")
     ] = None,
     interaction: Annotated[
         list[str] | None,
@@ -103,7 +114,7 @@ def command(
 
     \b
       homophily infer --sci sci.tsv --population people.csv \\
-          --regions regions.csv --group race --seed 0 --out results
+          --regions regions.csv --group race --survey mixing.csv --out results
     """
     arguments = dict(locals())
     from homophily.inference.infer import infer

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from homophily.support.arrays import Floats
+from homophily.support.arrays import Floats, Ints
 
 MEAN_CHORD = 128 / (45 * np.pi)
 """The mean distance between two random points of a disc of radius 1."""
@@ -44,3 +44,11 @@ def disc_radii(points: Floats, area_km2: Floats) -> Floats:
     nearest = KDTree(points).query(points, k=[2])[0][:, 0]
     radius = np.where(np.isnan(area_km2), 0.6 * nearest, np.sqrt(area_km2 / np.pi))
     return np.maximum(np.minimum(radius, 0.8 * nearest / MEAN_CHORD), SMALLEST_RADIUS_KM)
+
+
+def mean_position(lat: Floats, lon: Floats, weights: Floats, cluster: Ints) -> tuple[Floats, Floats]:
+    """Each cluster's weighted mean latitude and longitude. Longitudes are averaged as directions, for the date line."""
+    north, sines, cosines = (
+        np.bincount(cluster, weights * v) for v in (lat, np.sin(np.radians(lon)), np.cos(np.radians(lon)))
+    )
+    return north / np.bincount(cluster, weights), np.degrees(np.arctan2(sines, cosines))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,18 +14,19 @@ from homophily.data.sci.alignment import Unmatched
 from homophily.inference.analysis import checks
 from homophily.inference.analysis.decay_curves import decay_curves
 from homophily.inference.analysis.model_fit import ModelFit
-from homophily.inference.analysis.stack import Stack
+from homophily.inference.analysis.profiles import Profile
 from homophily.inference.analysis.tie_ends import INFERRED
 from homophily.inference.inputs import why_unfittable
 from homophily.inference.space.observed import Observed
 from homophily.inference.space.opportunities import SHARP
+from homophily.inference.stack import Stack
 from homophily.io.output import PathLike, atomic_file
 from homophily.measures.core.counterfactuals import from_ends, people_shares
 from homophily.measures.core.resampling import TAILS
 from homophily.measures.core.sigma import Kind, Sigma
 from homophily.measures.segregation import segregation
 from homophily.measures.sources.estimate import Estimate
-from homophily.report.caveats.model import not_identified
+from homophily.report.caveats.model import PROFILE_RANGE, not_identified
 from homophily.support.arrays import Bools, Floats, Labels, Seed
 from homophily.support.errors import InputError, UndefinedError
 from homophily.support.feedback import progress
@@ -33,10 +34,8 @@ from homophily.support.limits import MOST_REPLICATES
 from homophily.support.options import Names, as_names, choice, flag, number, random_generator, whole
 from homophily.support.wording import counted
 
-if TYPE_CHECKING:
-    from homophily.inference.analysis.profiles import Profile
-
 FIT_FILE = "fit.nc"
+SLOPE_DESTINATIONS = 64
 
 
 @dataclass(eq=False, repr=False)
@@ -67,7 +66,7 @@ class Fit(Estimate):
 
         Returns:
             variable, ego, alter, distance, low, high, note. A distance of d makes someone count as being e^d times as
-            far away.
+            far away. With the affinity guard, it divides the odds of a tie by e^(2.3 d).
         """
         frames = []
         for name in self.variables:
@@ -75,12 +74,11 @@ class Fit(Estimate):
             ego, alter = np.indices((len(labels),) * 2).reshape(2, -1)
             values = np.full((2, len(ego)), np.nan) if reason else self.best.distances[name][:, ego, alter]
             low, high = np.quantile(values[1:], TAILS, axis=0)
-            numbers = {"distance": values[0], "low": np.minimum(low, values[0]), "high": np.maximum(high, values[0])}
-            frames.append(
-                pd.DataFrame(
-                    {"variable": name, "ego": labels[ego], "alter": labels[alter], **numbers, "note": reason or ""}
-                )
-            )
+            ranged = self.why_undetermined([name], "social")
+            estimate = np.full_like(low, np.nan) if ranged else values[0]
+            numbers = {"distance": estimate, "low": np.minimum(low, values[0]), "high": np.maximum(high, values[0])}
+            pairs = {"variable": name, "ego": labels[ego], "alter": labels[alter]}
+            frames.append(pd.DataFrame({**pairs, **numbers, "note": reason or ranged or ""}))
         return pd.concat(frames, ignore_index=True)
 
     def parameters(self) -> pd.DataFrame:
@@ -88,7 +86,7 @@ class Fit(Estimate):
 
         Returns:
             parameter, estimate, mean, deviation, low, high, model_deviation, prior_deviation. `model_deviation` does
-            not allow for dependence among pairs.
+            not allow for dependence among pairs. A variable with only a range has no estimates.
         """
         result = self.best
         low, high = np.quantile(result.draws.values, TAILS, axis=0)
@@ -104,8 +102,11 @@ class Fit(Estimate):
                 "prior_deviation": np.sqrt(np.diag(result.prior.covariance)),
             }
         )
+        varies = np.ptp(result.draws.values, axis=0) > 1e-9
+        for name in result.undetermined:
+            frame.loc[frame["parameter"].str.startswith((f"{name}:", f"{name} log ")), ["estimate", "mean"]] = np.nan
         idle = {"stretch": not result.options.distance_interaction, "log_offset": result.options.model == "distance"}
-        return frame[[not idle.get(name) for name in result.draws.names]].reset_index(drop=True)
+        return frame[varies & [not idle.get(name) for name in result.draws.names]].reset_index(drop=True)
 
     def pairs(self) -> pd.DataFrame:
         """The fitted region pairs.
@@ -116,8 +117,8 @@ class Fit(Estimate):
         fitted = self.best.pairs
         return pd.DataFrame(
             {
-                "region": self.regions[fitted.first],
-                "other_region": self.regions[fitted.second],
+                "region": self.observed.regions[fitted.first],
+                "other_region": self.observed.regions[fitted.second],
                 "km": fitted.km,
                 "observed": fitted.counts.ties,
                 "fitted": np.exp(fitted.log_mean),
@@ -159,7 +160,9 @@ class Fit(Estimate):
         return checks.predictive_check(self.observed, self.best.pairs, statistic, log_means, random)
 
     def sensitivity(self, variable: str | None = None, *, change: float = 0.2, rng: Seed = 0) -> pd.DataFrame:
-        """Refit under other assumptions on exposure and usage (Extended Data Figs. 2, 3 and 5B).
+        """The results under other assumptions on exposure and usage (Extended Data Figs. 2, 3 and 5B).
+
+        With the affinity guard, preferences are held and the ties are divided anew. Without it, each is a refit.
 
         Args:
             variable: Whose usage rates to move; by default the first.
@@ -167,20 +170,25 @@ class Fit(Estimate):
             rng: A seed or a NumPy Generator.
 
         Returns:
-            scenario, variable, kind, segregation and homophily, by KL.
+            scenario, variable, kind, segregation and homophily by KL, and note. With the affinity guard, low and high.
         """
+        from homophily.inference.analysis.effort import Effort
         from homophily.inference.analysis.sensitivity import scenarios
-        from homophily.inference.pipeline import Effort, fit_and_stack
+        from homophily.inference.pipeline import fit_and_stack
 
         if not 0 < number(change, "`change`") < 1:
             raise InputError(f"`change` is a share between 0 and 1, not {change}.")
         random, options = random_generator(rng), replace(self.best.options, method="laplace")
-        cases, fits = dict(scenarios(self.observed, self._variable(variable), change, random)), {"as fitted": self}
-        with progress("Refitting", len(cases)) as advance:
-            for name, observed in cases.items():
-                fits[name] = Fit(fit_and_stack(observed, [options], Effort(draws=2), random))
+        variable, refits, fits = self._variable(variable), options.is_ecological, {"as fitted": self}
+        cases = dict(scenarios(self.stack.places, variable, change, random, controls=refits))
+        with progress("Scenarios", len(cases)) as advance:
+            for name, places in cases.items():
+                if refits and isinstance(places, Observed):
+                    fits[name] = Fit(fit_and_stack(places, [options], Effort(draws=2), random))
+                else:
+                    fits[name] = Fit(self.stack.with_users(places))
                 advance(1)
-        columns = ["variable", "kind", "segregation", "homophily", "note"]
+        columns = ["variable", "kind", "segregation", *["low", "high"] * (not refits), "homophily", "note"]
         frames = {name: segregation(refit)[columns] for name, refit in fits.items()}
         return pd.concat(frames, names=["scenario"]).reset_index(level=0).reset_index(drop=True)
 
@@ -194,7 +202,8 @@ class Fit(Estimate):
 
         Returns:
             variable, region, other_region, km, assortativity, and log_ratio: the log of the chance of a tie within
-            `contrast`, over that within the other groups.
+            `contrast`, over that within the other groups. With the affinity guard, each has only a `_low` and a
+            `_high`, and `note` says why.
         """
         [row] = match_ids([region], self.regions, names=("`region`", "the fit"))
         if row < 0:
@@ -202,22 +211,23 @@ class Fit(Estimate):
         variable = self._variable(variable)
         found = self._profiler(variable, contrast)(row)
         labels = {"variable": variable, "region": self.regions[row], "other_region": self.regions[found.region]}
-        values = {"km": found.km, "assortativity": found.assortativity, "log_ratio": found.log_ratio}
-        return pd.DataFrame(labels | values).sort_values("km", ignore_index=True)
+        values = _profile_columns({"assortativity": found.assortativity, "log_ratio": found.log_ratio})
+        return pd.DataFrame(labels | {"km": found.km} | values).sort_values("km", ignore_index=True)
 
     def distance_slopes(self, variable: str | None = None, *, contrast: Names = None) -> pd.DataFrame:
         """The slopes of every region's `distance_profile` in log distance (Fig. 7D and F).
 
         Returns:
-            variable, region, assortativity_slope, log_ratio_slope.
+            variable, region, assortativity_slope and log_ratio_slope, or their ranges.
         """
         variable = self._variable(variable)
-        profile, slopes = self._profiler(variable, contrast), np.empty((len(self.regions), 2))
-        with progress("Profiles", len(slopes)) as advance:
-            for row in range(len(slopes)):
-                slopes[row] = profile(row).slopes()
+        profile, slopes = self._profiler(variable, contrast, SLOPE_DESTINATIONS), []
+        with progress("Profiles", len(self.regions)) as advance:
+            for found in map(profile, range(len(self.regions))):
+                slopes.append([found.slope(found.assortativity), found.slope(found.log_ratio)])
                 advance(1)
-        values = {"assortativity_slope": slopes[:, 0], "log_ratio_slope": slopes[:, 1]}
+        names, by_region = ("assortativity_slope", "log_ratio_slope"), np.moveaxis(np.array(slopes), 0, -1)
+        values = _profile_columns(dict(zip(names, by_region, strict=True)))
         return pd.DataFrame({"variable": variable, "region": self.regions, **values})
 
     def decay_curves(self, variable: str | None = None, *, contrast: Names = None, share: float = 0.2) -> pd.DataFrame:
@@ -254,13 +264,13 @@ class Fit(Estimate):
 
     @property
     def regions(self) -> Labels:
-        return self.observed.regions
+        return self.stack.places.regions
 
     def groups(self, variable: str) -> Labels:
         return self.observed.labels(variable)
 
     def headcount(self) -> float:
-        return float(self.observed.users.sum())
+        return float(self.stack.places.users.sum())
 
     def why_unidentified(self, variables: Sequence[str], kind: Kind) -> str | None:
         if kind == "residential":
@@ -271,8 +281,12 @@ class Fit(Estimate):
         reasons = [self.best.unidentified[name] for name in variables if name in self.best.unidentified]
         return not_identified(reasons[0]) if reasons and kind != "geographical" else None
 
+    def why_undetermined(self, variables: Sequence[str], kind: Kind) -> str | None:
+        ranges = self.best.undetermined if kind in ("total", "social") and self.stack.results else {}
+        return next((ranges[name] for name in variables if name in ranges), None)
+
     def users(self, variables: Sequence[str]) -> Floats:
-        return self.observed.margin(self.observed.users, variables)
+        return self.stack.places.margin(self.stack.places.users, variables)
 
     def tie_ends(self, variables: Sequence[str], kind: Kind) -> Floats:
         return self.stack.ends(variables, kind)
@@ -286,7 +300,7 @@ class Fit(Estimate):
     def placebos(self, variables: Sequence[str]) -> dict[str, Sigma]:
         if len(variables) > 1 or not self.stack.results:
             return {}
-        sizes = people_shares(self.observed.margin(self.observed.users, ()))
+        sizes = people_shares(self.users(()))
         return {
             name: from_ends(placebo.ends / self.headcount() ** 2, sizes * placebo.shares[:, None, :])
             for name, placebo in self.best.placebos[variables[0]].items()
@@ -303,14 +317,30 @@ class Fit(Estimate):
             raise InputError("`contrast` must leave at least one group to compare with.")
         return chosen
 
-    def _profiler(self, variable: str, contrast: Names) -> Callable[[int], Profile]:
-        from homophily.inference.analysis.profiles import profile
+    def _profiler(self, variable: str, contrast: Names, most: int | None = None) -> Callable[[int], Profile]:
+        """`most` limits the destinations of a profile that has draws."""
         from homophily.inference.analysis.splitter import Splitter, measured_draws
+        from homophily.inference.individual.finished import Profiler
 
         if reason := self.why_unidentified([variable], "social"):
             raise UndefinedError(reason)
-        chosen, splitter = self._contrasted(variable, contrast), Splitter.rebuilt(self.observed, self.best)
-        return partial(profile, splitter, measured_draws(splitter, self.best.draws), variable, chosen)
+        chosen = self._contrasted(variable, contrast)
+        if not self.best.options.is_ecological:
+            return partial(Profiler(self.observed, self.stack.areas, self.best).profile, variable, chosen, most=most)
+        splitter = Splitter.rebuilt(self.observed, self.best)
+        return partial(splitter.profile, measured_draws(splitter, self.best.draws), variable, chosen)
+
+
+def _profile_columns(found: dict[str, Floats]) -> dict[str, Any]:
+    """Each array [rows] as a column, or each [draws, rows] as an empty one with a range."""
+    columns: dict[str, Any] = {}
+    for name, values in found.items():
+        if values.ndim == 1:
+            columns[name] = values
+        else:
+            low, high = np.quantile(values, TAILS, axis=0)
+            columns |= {name: np.nan, f"{name}_low": low, f"{name}_high": high}
+    return columns if len(columns) == len(found) else columns | {"note": PROFILE_RANGE}
 
 
 def load(path: PathLike) -> Fit:
@@ -338,7 +368,7 @@ def _described(result: ModelFit) -> dict[str, Any]:
         "factors": ",".join(map("+".join, options.factors)) or "none",
         "guards": ", ".join(options.guards) or "none",
         "priors": ", ".join(named) or "agnostic",
-        "prior_deviation": options.prior_deviation,
+        "prior_deviation": options.distance_sd,
         "interactions": ", ".join(map(":".join, options.modifiers)) or "none",
         "distance_interaction": options.distance_interaction,
         "flexible_dispersion": options.dispersion == "flexible",

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 
-from homophily.data.geodesy import cartesian_km
+from homophily.data.geodesy import cartesian_km, mean_position
 from homophily.data.sci.alignment import GeosocialInputs
 from homophily.inference.space.observed import Observed
 from homophily.support.arrays import Floats
@@ -61,10 +61,7 @@ def _merge_far_places(
     _, cell = np.unique(np.c_[level, np.floor(points / 2 ** level[:, None])], axis=0, return_inverse=True)
     member = csr_array((np.ones(len(cell)), (cell.ravel(), np.arange(len(cell)))))
     flat = people.reshape(len(people), -1)
-    weight = flat.sum(axis=1) + 1e-9
-    # Longitudes are averaged as directions, so that a cell may straddle the date line.
-    east = np.degrees(np.angle(member @ (weight * np.exp(1j * np.radians(lon)))))
-    north = member @ (weight * lat) / (member @ weight)
+    north, east = mean_position(lat, lon, flat.sum(axis=1) + 1e-9, cell.ravel())
     return north, east, member @ area, (member @ flat).reshape(-1, *people.shape[1:])
 
 

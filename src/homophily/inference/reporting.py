@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from homophily.inference.fit import FIT_FILE, Fit
+from homophily.measures.local_mixing import local_mixing
 from homophily.measures.local_segregation import local_segregation
 from homophily.measures.mixing import mixing
 from homophily.measures.segregation import segregation
@@ -18,11 +19,14 @@ from homophily.report.caveats.model import (
     fit_coverage,
     imputed_pairs,
     model_limits,
+    shrunk_draws,
+    survey_caveats,
     unmatched_regions,
+    what_regions_are,
 )
 from homophily.report.folders.record import file_name, recorded_files, replace_results
 from homophily.report.pages.inferred import InferredReport, inferred_page
-from homophily.report.pages.methods import NO_MODEL, fit_method, model_method
+from homophily.report.pages.methods import NO_MODEL, fit_method, model_method, odds_method
 from homophily.report.pages.page import render
 from homophily.report.sentences import Statement
 from homophily.support.feedback import note
@@ -58,7 +62,7 @@ def write_fit(
         tables["truth.csv"] = truth
     page = render(inferred_page(describe_fit(fit, tables)))
     replace_results(directory, {**recorded_files("infer", tables, page), FIT_FILE: fit.save}, OPTIONAL_TABLES)
-    for limit in table_limits(tables):
+    for limit in table_limits(tables, placebos_are_lower_ends=_has_affinity(fit)):
         if limit.grave:  # Not everyone who takes the table opens the report.
             note(f"{limit.lead} {limit.text}")
     return tables["segregation.csv"]
@@ -66,36 +70,45 @@ def write_fit(
 
 def main_tables(fit: Fit) -> dict[str, pd.DataFrame]:
     """The tables that every fit's folder and page have."""
-    return {"segregation.csv": segregation(fit), "mixing.csv": mixing(fit), "distances.csv": fit.distances()}
+    tables = {"segregation.csv": segregation(fit), "mixing.csv": mixing(fit), "distances.csv": fit.distances()}
+    return tables | {"local_mixing.csv": local_mixing(fit)}
 
 
 def describe_fit(fit: Fit, tables: Mapping[str, pd.DataFrame]) -> InferredReport:
     """Add maps, checks, limits and settings to the fit's tables."""
-    observed, size = fit.observed, len(fit.regions)
-    tables = {**tables, "local.csv": local_segregation(fit, kind=["total", "residential"])}
-    statistics = ["coverage", "autocorrelation" if size <= MOST_REGIONS_FOR_MORAN else "variation"]
+    places, size, sci_regions = fit.stack.places, len(fit.regions), len(fit.observed.regions)
+    tables = {**tables, "local.csv": local_segregation(fit, kind=["total", "geographical", "residential"])}
+    statistics = ["coverage", "autocorrelation" if sci_regions <= MOST_REGIONS_FOR_MORAN else "variation"]
     if fit.stack.results:
         tables["parameters.csv"] = fit.parameters()
-    scope = f"{counted(size, 'region')} with {observed.people[:size].sum():,.0f} people"
+    scope = f"{counted(size, 'region')} with {places.people[:size].sum():,.0f} people"
     if "truth.csv" in tables:
         scope = f"A simulated society of {scope}. No number here is about real people."
     else:
-        scope += ". Ties between groups are inferred from the Social Connectedness Index."
+        survey = " and a survey" * ("survey" in fit.sources)
+        scope += f". Ties between groups are inferred from the Social Connectedness Index{survey}."
     return InferredReport(
         scope=scope,
         tables=tables,
         limits=list(_limits(fit)),
         method=_method(fit),
         settings=_settings(fit),
-        places=pd.DataFrame({"region": fit.regions, "lat": observed.lat[:size], "lon": observed.lon[:size]}),
+        places=pd.DataFrame({"region": fit.regions, "lat": places.lat[:size], "lon": places.lon[:size]}),
         pairs=fit.pairs() if fit.stack.results else None,
         checks={name: fit.check(name, draws=REPLICATES) for name in statistics if fit.stack.results},
+        regions_are=what_regions_are(places.totals, places.area_km2[:size], sci_regions),
+        has_survey="survey" in fit.sources,
+        placebos_are_lower_ends=_has_affinity(fit),
     )
 
 
+def _has_affinity(fit: Fit) -> bool:
+    return bool(fit.stack.results) and not fit.best.options.is_ecological
+
+
 def _limits(fit: Fit) -> Iterator[Statement]:
-    observed, size = fit.observed, len(fit.regions)
-    yield fit_coverage(size, everyone_is_a_user=np.array_equal(observed.people[:size], observed.users))
+    places, size = fit.stack.places, len(fit.regions)
+    yield fit_coverage(size, everyone_is_a_user=np.array_equal(places.people[:size], places.users))
     yield unmatched_regions(fit.unmatched)
     if not fit.stack.results:
         yield NOT_FITTED
@@ -104,6 +117,9 @@ def _limits(fit: Fit) -> Iterator[Statement]:
     yield imputed_pairs(len(best.imputed), best.diagnostics["imputed share of ties"])
     if failed := int(best.diagnostics["placebos not converged"]):
         yield failed_placebos(failed)
+    if shrunk := int(best.diagnostics.get("draws shrunk", 0)):
+        yield shrunk_draws(shrunk)
+    yield from survey_caveats(best.diagnostics)
     yield from model_limits(best.options.model, best.options.guards)
 
 
@@ -112,6 +128,8 @@ def _method(fit: Fit) -> str:
         return NO_MODEL
     best, options = fit.best, fit.best.options
     model = model_method(options.model, options.guards, options.method, options.mean_degree)
+    if _has_affinity(fit):
+        model += odds_method(survey="survey" in fit.sources, small_areas=fit.stack.areas is not None)
     placebos = any(best.placebos.values())
     return fit_method(model, len(best.pairs.km), len(best.draws.values), len(fit.stack.results), placebos=placebos)
 

@@ -14,16 +14,18 @@ import xarray as xr
 from homophily import __version__
 from homophily.data.sci.alignment import Unmatched
 from homophily.inference.analysis.model_fit import Draws, FittedPairs, ModelFit, Placebo
-from homophily.inference.analysis.stack import Stack
 from homophily.inference.analysis.tie_ends import TieEnds
 from homophily.inference.model.gaussian import Gaussian
 from homophily.inference.model.likelihood import Counts
 from homophily.inference.model.options import ModelOptions
-from homophily.inference.space.observed import Observed
+from homophily.inference.space.geography import build_geography
+from homophily.inference.space.observed import Observed, Places, SmallAreas
 from homophily.inference.space.opportunities import Fuzz
+from homophily.inference.stack import Stack
+from homophily.support.arrays import Floats
 from homophily.support.errors import InputError
 
-FORMAT = 1
+FORMAT = 2
 COMPRESSED_BELOW = 2**22
 """Larger arrays are draws or raked counts, which take long to compress and hardly shrink."""
 _PAIR_ARRAYS = {name: name for name in ("first", "second", "km", "log_mean", "shape")} | {
@@ -35,10 +37,12 @@ _PLAIN_OPTIONS = ("factors", "guards", "priors", "prior_deviation", "latent", "d
 
 
 def write(path: Path, stack: Stack, unmatched: Unmatched, sources: dict[str, str]) -> None:
-    """Write the inputs under `observed`, and each model under `model_N`."""
+    """Write the inputs under `observed` and `areas`, and each model under `model_N`."""
     about = {"weights": stack.weights.tolist(), "unmatched": asdict(unmatched), "sources": sources}
     root = xr.Dataset(attrs={"homophily_format": FORMAT, "homophily_version": __version__, "about": json.dumps(about)})
-    groups = {"/": root, "observed": _observed_group(stack.observed)}
+    groups = {"/": root, "observed": _places_group(stack.observed, "pair")}
+    if stack.areas is not None:
+        groups["areas"] = _places_group(stack.areas, "region")
     for number, result in enumerate(stack.results):
         groups[f"model_{number}"] = _model_group(result)
         for row, name in enumerate(stack.observed.variables):
@@ -58,31 +62,33 @@ def read(path: Path) -> tuple[Stack, Unmatched, dict[str, str]]:
             if version > FORMAT:
                 written = tree.attrs["homophily_version"]
                 raise InputError(f"{path} was saved by homophily {written}, in a newer format. Upgrade to open it.")
-            about, observed = json.loads(tree.attrs["about"]), _observed(tree["observed"])
-            results = tuple(_result(tree[f"model_{n}"], observed.variables) for n in range(len(about["weights"])))
+            about, observed = json.loads(tree.attrs["about"]), _places(tree["observed"], Observed)
+            areas = _places(tree["areas"], SmallAreas) if "areas" in tree else None
+            results = tuple(_result(tree[f"model_{n}"], observed) for n in range(len(about["weights"])))
     except InputError:
         raise
     except (OSError, KeyError, ValueError) as error:
         cause = "it is not a saved fit, or it is damaged" if path.exists() else "there is no such file"
         raise InputError(f"Cannot open {path}: {cause}.") from error
     unmatched: dict[str, Any] = {name: tuple(v) if isinstance(v, list) else v for name, v in about["unmatched"].items()}
-    return Stack(observed, results, np.array(about["weights"])), Unmatched(**unmatched), about["sources"]
+    return Stack(observed, results, np.array(about["weights"]), areas), Unmatched(**unmatched), about["sources"]
 
 
-def _observed_group(observed: Observed) -> xr.Dataset:
-    axes = [f"group_{row}" for row in range(len(observed.variables))]
-    arrays = {name: ("place", getattr(observed, name)) for name in ("lat", "lon", "area_km2")}
-    arrays |= {name: ("pair", getattr(observed, name)) for name in ("first", "second", "sci")}
-    counts = {"people": (["place", *axes], observed.people), "users": (["region", *axes], observed.users)}
-    labels = {"region": observed.regions, **dict(zip(axes, observed.groups, strict=True))}
-    return xr.Dataset({**arrays, **counts}, labels, {"variables": json.dumps(observed.variables)})
+def _places_group(places: Places, dimension: str) -> xr.Dataset:
+    """`dimension` is that of the arrays that this kind of places adds."""
+    axes = [f"group_{row}" for row in range(len(places.variables))]
+    arrays = {name: ("place", getattr(places, name)) for name in ("lat", "lon", "area_km2")}
+    arrays |= {own.name: (dimension, getattr(places, own.name)) for own in fields(places)[len(fields(Places)) :]}
+    counts = {"people": (["place", *axes], places.people), "users": (["region", *axes], places.users)}
+    labels = {"region": places.regions, **dict(zip(axes, places.groups, strict=True))}
+    return xr.Dataset({**arrays, **counts}, labels, {"variables": json.dumps(places.variables)})
 
 
-def _observed(group: Any) -> Observed:
+def _places[P: Places](group: Any, kind: type[P]) -> P:
     variables = tuple(json.loads(group.attrs["variables"]))
     groups = tuple(group[f"group_{row}"].values.astype(object) for row in range(len(variables)))
-    arrays = {field.name: group[field.name].values for field in fields(Observed)[3:]}
-    return Observed(group["region"].values.astype(object), variables, groups, **arrays)
+    arrays = {field.name: group[field.name].values for field in fields(kind)[3:]}
+    return kind(group["region"].values.astype(object), variables, groups, **arrays)
 
 
 def _model_group(result: ModelFit) -> xr.Dataset:
@@ -97,14 +103,16 @@ def _model_group(result: ModelFit) -> xr.Dataset:
         "model_deviation": ("parameter", result.model_sds),
         "estimate": ("parameter", result.draws.estimate),
         "draws": (("draw", "parameter"), result.draws.values),
-        "unseen": ("draw", result.draws.unseen),
         "imputed": ("absent_pair", result.imputed),
     }
+    if result.draws.split_settings is not None:
+        arrays["split_settings"] = (("estimate_and_draws", "setting"), result.draws.split_settings)
     for row, ends in enumerate(result.ends):
         arrays[f"ends_{row}"] = (("kind", "region", f"ego_{row}", f"alter_{row}"), ends)
     about = {
         "settings": _stored_options(result.options),
         "unidentified": result.unidentified,
+        "undetermined": result.undetermined,
         "diagnostics": result.diagnostics,
     }
     return xr.Dataset(arrays, {"parameter": np.array(result.draws.names, object)}, {"about": json.dumps(about)})
@@ -145,28 +153,40 @@ def _variable_group(result: ModelFit, name: str) -> xr.Dataset:
     return xr.Dataset(arrays, attrs={"placebos": json.dumps(list(result.placebos[name]))})
 
 
-def _result(group: Any, variables: tuple[str, ...]) -> ModelFit:
+def _result(group: Any, observed: Observed) -> ModelFit:
     about, arrays = json.loads(group.attrs["about"]), {name: array.values for name, array in group.data_vars.items()}
     names, options = tuple(map(str, group["parameter"].values)), _options(about["settings"])
     counts = Counts(*(arrays[field.name] for field in fields(Counts)))
-    own = {name: group[f"variable_{row}"] for row, name in enumerate(variables)}
+    own = {name: group[f"variable_{row}"] for row, name in enumerate(observed.variables)}
+    if "unseen" in arrays:
+        arrays["split_settings"] = _split_of_format_1(arrays["unseen"], observed, options, arrays["imputed"])
     return ModelFit(
         options=options,
         prior=Gaussian(names, arrays["prior_mean"], arrays["prior_covariance"]),
         posterior=Gaussian(names, arrays["posterior_mean"], arrays["posterior_covariance"]),
         model_sds=arrays["model_deviation"],
-        draws=Draws(names, arrays["estimate"], arrays["draws"], arrays["unseen"]),
+        draws=Draws(names, arrays["estimate"], arrays["draws"], arrays.get("split_settings")),
         pairs=FittedPairs(counts=counts, **{own: arrays[name] for name, own in _PAIR_ARRAYS.items()}),
         imputed=arrays["imputed"],
-        ends=tuple(arrays[f"ends_{row}"] for row in range(len(options.factors or variables))),
+        ends=tuple(arrays[f"ends_{row}"] for row in range(len(options.factors or observed.variables))),
         ties={name: TieEnds(node["ends"].values, node["log_steps"].values) for name, node in own.items()},
         distances={name: node["distances"].values for name, node in own.items()},
         placebos={name: _placebos(node) for name, node in own.items()},
         unidentified=about["unidentified"],
         diagnostics=about["diagnostics"],
+        undetermined=about.get("undetermined", {}),
     )
 
 
 def _placebos(node: Any) -> dict[str, Placebo]:
     kinds = json.loads(node.attrs["placebos"])
     return {kind: Placebo(node[f"{kind}_ends"].values, node[f"{kind}_shares"].values) for kind in kinds}
+
+
+def _split_of_format_1(unseen: Floats, observed: Observed, options: ModelOptions, imputed: Floats) -> Floats:
+    """The `SplitSettings` that format 1 implied for its estimate and each draw, from the draws' standard normals."""
+    own = np.arange(len(observed.regions))
+    km = build_geography(observed.lat, observed.lon, observed.area_km2, len(own)).between(own, own)
+    smallness = np.average(1 / (1 + km), weights=observed.volumes(imputed).diagonal() + 1e-9)
+    centre = [0.5, 1.3, 0.96] if options.model == "joint" else [0.5, 1.0, 1.0]
+    return np.array(centre) + np.outer(np.append(0, unseen), [0, 0.02 + 0.45 * smallness, 0.048])

@@ -10,6 +10,7 @@ from homophily.data.population import Population, read_population
 from homophily.data.regions import Regions, read_regions
 from homophily.data.sci.connectedness import Connectedness, read_connectedness
 from homophily.data.sci.coverage import estimate_people, inside
+from homophily.data.sci.small_areas import Nesting
 from homophily.io.table import TableInput
 from homophily.support.arrays import Floats, Labels
 from homophily.support.errors import InputError
@@ -63,6 +64,8 @@ class GeosocialInputs:
     outside_population: Population
     outside_regions: Regions
     unmatched: Unmatched
+    nesting: Nesting | None = None
+    """The small areas that the regions add up, if the census is finer than the SCI."""
 
 
 def read_geosocial(
@@ -76,6 +79,7 @@ def read_geosocial(
     counts: Sequence[str] | None = None,
     users: TableInput | None = None,
     max_unmatched: float = 0.02,
+    sci_region: str | None = None,
 ) -> GeosocialInputs:
     """Read and match the inputs of an inference.
 
@@ -89,6 +93,7 @@ def read_geosocial(
         counts: The columns of a wide table.
         users: The platform's users, laid out like the population.
         max_unmatched: The largest share of the area's people who may live in regions that some input lacks.
+        sci_region: The column of `regions` that names each one's SCI region, if those are larger.
     """
     _check_share(max_unmatched)
     if count is None and not counts:
@@ -97,7 +102,12 @@ def read_geosocial(
     places = read_regions(regions)
     if users is not None:
         users = read_population(users, region=region, group=group, count=count, counts=counts, role="users")
-    return align(read_connectedness(sci, keep=people.regions), people, places, users, max_unmatched)
+    nesting = None
+    if sci_region is not None:
+        nesting = Nesting.of(people, places, users and users_like(users, people), sci_region, max_unmatched)
+        people, places, users = nesting.summed()
+    aligned = align(read_connectedness(sci, keep=people.regions), people, places, users, max_unmatched)
+    return replace(aligned, nesting=nesting)
 
 
 def _check_share(max_unmatched: float) -> None:
@@ -126,7 +136,7 @@ def align(
     reasons = np.full(len(population), NO_SCI, dtype=object)
     reasons[rows] = ""
     if users is not None:
-        users = _like(users, population)
+        users = users_like(users, population)
         reasons[rows[users.people[rows] == 0]] = NO_USERS
     reasons[rows[places[rows] < 0]] = NO_COORDINATES
     unmatched = _unmatched(connectedness, population, regions, rows, reasons)
@@ -173,7 +183,7 @@ def _no_common_ids(first: str, ids: Sequence[str] | Labels, second: str, other_i
     )
 
 
-def _like(users: Population, population: Population) -> Population:
+def users_like(users: Population, population: Population) -> Population:
     """The users on the population's regions and groups."""
     names = (population.source, users.source)
     if users.variables != population.variables:

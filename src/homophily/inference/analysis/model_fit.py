@@ -1,6 +1,6 @@
 """One fitted model of one analysis unit, as plain arrays that need no JAX to read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from homophily.inference.analysis.tie_ends import TieEnds
 from homophily.inference.model.gaussian import Gaussian
@@ -17,8 +17,8 @@ class Draws:
     estimate: Floats
     values: Floats
     """[draws, parameters], allowing for dependence among pairs."""
-    unseen: Floats
-    """[draws]: a standard normal, which stands for what totals cannot show of the inside of regions."""
+    split_settings: Floats | None = None
+    """[estimate and then draws, 3]: the `SplitSettings` of a fit that was stored in format 1."""
 
 
 @dataclass(frozen=True)
@@ -71,3 +71,5 @@ class ModelFit:
     unidentified: dict[str, str]
     """By variable, why the data do not identify its distances."""
     diagnostics: dict[str, float]
+    undetermined: dict[str, str] = field(default_factory=dict)
+    """By variable, why the data give only a range."""

@@ -11,13 +11,11 @@ from homophily.inference.analysis.model_fit import Placebo
 from homophily.inference.analysis.splitter import Splitter
 from homophily.inference.analysis.tie_ends import INFERRED
 from homophily.inference.fitting.mode import ROUGH
-from homophily.inference.fitting.posterior import point_estimate
-from homophily.inference.fitting.runtime import LARGE_MATRIX
-from homophily.inference.fitting.sandwich import excess_covariance
+from homophily.inference.fitting.runtime import refits_at_once
 from homophily.inference.fitting.stages import Baseline, continue_from
 from homophily.inference.model.log_mean import build_model
 from homophily.inference.model.options import ModelOptions
-from homophily.inference.space.observed import Observed
+from homophily.inference.space.observed import Observed, Places
 from homophily.support.arrays import Floats
 from homophily.support.errors import ConvergenceError
 from homophily.support.feedback import Advance
@@ -28,7 +26,7 @@ SMOOTHNESS = 0.5
 """The correlation length of a smooth placebo, in root mean square distances from the unit's centre."""
 
 
-def shuffled(observed: Observed, rng: np.random.Generator) -> Observed:
+def shuffled[P: Places](observed: P, rng: np.random.Generator) -> P:
     """Deal the regions' real compositions out again at random. Each region keeps its size."""
     order = rng.permutation(len(observed.regions))
     return _recompose(observed, observed.people[order], observed.users[order])
@@ -52,7 +50,7 @@ def smooth(observed: Observed, rng: np.random.Generator) -> Observed:
 PLACEBOS: dict[str, Callable[[Observed, np.random.Generator], Observed]] = {"shuffled": shuffled, "smooth": smooth}
 
 
-def _recompose(observed: Observed, people: Floats, users: Floats) -> Observed:
+def _recompose[P: Places](observed: P, people: Floats, users: Floats) -> P:
     def resized(new: Floats, old: Floats) -> Floats:
         groups = tuple(range(1, new.ndim))
         return new / new.sum(axis=groups, keepdims=True) * old.sum(axis=groups, keepdims=True)
@@ -72,9 +70,8 @@ def refit_placebos(
         fake = PLACEBOS[kind](observed, stream)
         try:
             mode = continue_from(baseline.mode, build_model(fake, options, baseline.unit, baseline.known), ROUGH)
-            known = mode.gaussian.widen(excess_covariance(mode))
             splitter = Splitter(fake, mode.model.parts, real.destinations)
-            ends = splitter.ends(known.names, point_estimate(mode.model, known))
+            ends = splitter.ends(mode.gaussian.names, mode.gaussian.mean)
         except ConvergenceError:
             return None
         finally:
@@ -82,8 +79,7 @@ def refit_placebos(
         return {name: _social(splitter, ends, name) for name in observed.variables}
 
     kinds = list(PLACEBOS) * (count if options.factors else 0)
-    # A large model keeps the cores busy by itself, and several would multiply its memory.
-    most = 1 if baseline.mode.model.size >= LARGE_MATRIX else 4
+    most = refits_at_once(baseline.mode.model.size)
     refits = in_threads(lambda job: refit(*job), zip(kinds, rng.spawn(len(kinds)), strict=True), most)
     found: dict[str, dict[str, Placebo]] = {name: {} for name in observed.variables}
     for kind in PLACEBOS:

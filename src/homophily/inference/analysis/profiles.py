@@ -4,39 +4,31 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from homophily.inference.analysis.model_fit import Draws
-from homophily.inference.analysis.splitter import Splitter
-from homophily.inference.analysis.splitting import social_mixing
 from homophily.measures.core.divergence import index
-from homophily.measures.core.pooling import sum_out
 from homophily.measures.core.sigma import Sigma
-from homophily.support.arrays import Bools, Floats
+from homophily.support.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True)
 class Profile:
-    """From one source region to every other, under the `social` model. All arrays are [other regions]."""
+    """From one source region to others, under the `social` model."""
 
-    region: np.ndarray
+    region: Ints
+    """[others]"""
     km: Floats
     assortativity: Floats
+    """[others], or [draws, others] where the data give only a range."""
     log_ratio: Floats
     """The log of the chance of a tie within the chosen groups, over that within the rest."""
 
-    def slopes(self) -> Floats:
-        """The least-squares slopes of assortativity and the log ratio in log distance."""
-        return np.polyfit(np.log(self.km), np.column_stack([self.assortativity, self.log_ratio]), 1)[0]
+    @classmethod
+    def of(cls, region: Ints, km: Floats, mixing: Floats, users: Floats, chosen: Bools) -> Profile:
+        """From ties [..., others, groups, groups] among `users` [groups]. `chosen` is the top of the log ratio."""
+        mixing, shares = (mixing + mixing.mT) / (2 * mixing.sum(axis=(-2, -1), keepdims=True)), users / users.sum()
+        top, bottom = (side @ mixing @ side / (side @ shares) ** 2 for side in np.array([chosen, ~chosen], float))
+        assortativity = index(Sigma(mixing[..., None, :, :], shares[None], np.array(np.nan)), "tv").homophily
+        return cls(region, km, assortativity, np.log(top / bottom))
 
-
-def profile(splitter: Splitter, draws: Draws, variable: str, chosen: Bools, source: int) -> Profile:
-    """The profile of one source region. `chosen` marks the groups on top of the log ratio."""
-    [part] = [part for part in splitter.parts if variable in part.variables]
-    region, km = splitter.destinations.region[source, 1:], splitter.destinations.km[source, 1:]
-    joint = social_mixing(part, draws.estimate[part.rows(draws.names)], np.full_like(region, source), region, km)
-    mixing = sum_out(joint, splitter.observed.sizes(part.variables), [part.variables.index(variable)]).astype(float)
-    mixing = (mixing + mixing.swapaxes(1, 2)) / (2 * mixing.sum(axis=(1, 2), keepdims=True))
-    shares = splitter.observed.margin(splitter.observed.users, [variable]).sum(axis=0)
-    shares /= shares.sum()
-    top, bottom = (mixing[:, side][:, :, side].sum(axis=(1, 2)) / shares[side].sum() ** 2 for side in (chosen, ~chosen))
-    assortativity = index(Sigma(mixing[:, None], shares[None], np.array(np.nan)), "tv").homophily
-    return Profile(region, km, assortativity, np.log(top / bottom))
+    def slope(self, values: Floats) -> Floats:
+        """[...]: the least-squares slope of `values` [..., others] in log distance."""
+        return np.polyfit(np.log(self.km), values.T, 1)[0]

@@ -6,26 +6,30 @@ from dataclasses import replace
 import numpy as np
 
 from homophily.inference.analysis.placebos import shuffled
-from homophily.inference.space.observed import Observed
+from homophily.inference.space.observed import Places
 
 
-def scenarios(
-    observed: Observed, variable: str, change: float, rng: np.random.Generator
-) -> Iterator[tuple[str, Observed]]:
-    """Each scenario's description and inputs. `change` is the share by which usage rates are moved."""
+def scenarios[P: Places](
+    observed: P, variable: str, change: float, rng: np.random.Generator, *, controls: bool
+) -> Iterator[tuple[str, P]]:
+    """Each scenario's description and inputs. `change` is the share by which usage rates are moved.
+
+    `controls` adds those with shuffled compositions, which only a refit can judge.
+    """
     census = observed.people[: len(observed.regions)]
     if not np.array_equal(census, observed.users):
         yield "census counts as exposure", replace(observed, users=census)
-    permuted = shuffled(observed, rng)
-    yield "opportunities from shuffled compositions", replace(observed, people=permuted.people)
-    yield "opportunities and exposure from shuffled compositions", permuted
+    if controls:
+        permuted = shuffled(observed, rng)
+        yield "opportunities from shuffled compositions", replace(observed, people=permuted.people)
+        yield "opportunities and exposure from shuffled compositions", permuted
 
     counts = observed.margin(observed.users, [variable])
     shares = counts / counts.sum(axis=1, keepdims=True)
     largest, second = np.argsort(-counts.sum(axis=0), kind="stable")[:2]
     labels = observed.labels(variable)
 
-    def scaled(factor: np.ndarray | float) -> Observed:
+    def scaled(factor: np.ndarray | float) -> P:
         users = observed.users.copy()
         of_group = np.moveaxis(users, 1 + observed.variables.index(variable), 0)[second]
         of_group *= np.reshape(factor, (-1, *[1] * (of_group.ndim - 1)))

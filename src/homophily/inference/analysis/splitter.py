@@ -2,28 +2,36 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
 
-from homophily.data.sci.definition import possible_pairs
 from homophily.inference.analysis.model_fit import Draws, ModelFit
-from homophily.inference.analysis.splitting import Destinations, split_ties
+from homophily.inference.analysis.profiles import Profile
+from homophily.inference.analysis.splitting import Destinations, social_mixing, split_ties
 from homophily.inference.analysis.tie_ends import TieEnds, log_steps
 from homophily.inference.model.factors import PlacedFactor, place_factors
 from homophily.inference.model.log_mean import Model, build_model
 from homophily.inference.model.unit import prepare_unit
 from homophily.inference.space.observed import Observed
 from homophily.measures.core.pooling import sum_out
-from homophily.support.arrays import Floats
+from homophily.support.arrays import Bools, Floats
 from homophily.support.errors import ConvergenceError
 from homophily.support.feedback import Advance, unreported
 
-OWN_DISTANCE = 0.5
-"""How far apart two friends of one region are taken to live, as a share of the distance of two random residents."""
-UNSEEN_POWER, UNSEEN_SCALE = 1.3, 0.96
-"""The centre of what `Splitter.allowance` gives under the joint model."""
+
+class SplitSettings(NamedTuple):
+    """Departures from the geo paper's split, which the fits of format 1 were measured with."""
+
+    own_distance: float = 1.0
+    """A factor on the distance inside each region."""
+    own_power: float = 1.0
+    distance_scale: float = 1.0
+
+
+PAPERS_SPLIT = SplitSettings()
 
 
 @dataclass(frozen=True)
@@ -33,6 +41,8 @@ class Splitter:
     observed: Observed
     parts: tuple[PlacedFactor, ...]
     destinations: Destinations
+    shrunk: list[int] = field(default_factory=list)
+    """The draws that were too extreme to measure, and were moved toward the estimate."""
 
     @classmethod
     def of(cls, observed: Observed, model: Model, imputed: Floats) -> Splitter:
@@ -43,17 +53,11 @@ class Splitter:
         unit, parts = model.unit, model.parts
         if not parts:
             apart = replace(model.options, factors=tuple((name,) for name in observed.variables))
-            parts = place_factors(observed, apart, unit.geography, unit.rings, unit.middle)
-        regions = len(observed.regions)
-        tie_ends = np.zeros((regions, regions))
-        for (first, second), sci in (
-            ((observed.first, observed.second), observed.sci),
-            (observed.absent_pairs, imputed),
-        ):
-            tie_ends[first, second] = unit.scale * sci * possible_pairs(unit.users, first, second)
+            parts = place_factors(observed, apart, unit.rings, unit.middle)
+        regions, tie_ends = len(observed.regions), unit.scale * observed.volumes(imputed)
         egos = np.arange(regions)[:, None]
         alters = (egos + np.arange(regions)) % regions
-        destinations = Destinations(alters, (tie_ends + tie_ends.T)[egos, alters], unit.geography.between(egos, alters))
+        destinations = Destinations(alters, tie_ends[egos, alters], unit.geography.between(egos, alters))
         return cls(observed, parts, destinations)
 
     @classmethod
@@ -70,22 +74,16 @@ class Splitter:
         ]
         return replace(self, parts=tuple(replace(p, residents=s) for p, s in zip(self.parts, residents, strict=True)))
 
-    def allowance(self, unseen: float) -> tuple[float, float]:
-        """A power on the effect of composition on the ties inside regions, and a scale of the social distances.
-
-        Totals cannot show how people and ties are spread inside a region. These two stand for that, at a standard
-        normal `unseen`, with means and deviations that match the errors on simulated societies. The spread matters
-        most under the joint model, and in regions so small that log(1 + km) is far from log(km).
-        """
-        power, scale = (UNSEEN_POWER, UNSEEN_SCALE) if self.parts[0].form.joint else (1.0, 1.0)
-        km, ties = self.destinations.km[:, 0], self.destinations.ends[:, 0]
-        smallness = float(np.average(1 / (1 + km), weights=ties + 1e-9))
-        return power + (0.02 + 0.45 * smallness) * unseen, scale + 0.048 * unseen
-
-    def ends(self, names: tuple[str, ...], parameters: Floats, unseen: float = 0.0) -> list[Floats]:
-        """Per factor, [3 kinds, regions, groups, groups]. `unseen` is a draw's, and 0 for the estimate."""
+    def ends(self, names: tuple[str, ...], parameters: Floats, settings: SplitSettings = PAPERS_SPLIT) -> list[Floats]:
+        """Per factor, [3 kinds, regions, groups, groups]."""
         own = [parameters[part.rows(names)] for part in self.parts]
-        ends = split_ties(self.parts, own, self.destinations.with_own_distance(OWN_DISTANCE), *self.allowance(unseen))
+        ends = split_ties(
+            self.parts,
+            own,
+            self.destinations.with_own_distance(settings.own_distance),
+            settings.own_power,
+            settings.distance_scale,
+        )
         observed = self.destinations.ends.sum()
         if not all(abs(found[0].sum() - observed) <= 0.02 * observed and np.isfinite(found).all() for found in ends):
             raise ConvergenceError(
@@ -94,13 +92,22 @@ class Splitter:
             )
         return ends
 
-    def _drawn(self, draws: Draws, row: int) -> list[Floats]:
-        """One draw's ends. If its distances are too extreme to measure, it is shrunk toward the estimate."""
+    def _drawn(self, draws: Draws, row: int, settings: Floats) -> list[Floats]:
+        """One draw's ends, under its own row of `settings` [estimate and draw, 3]."""
         for share in 0.8 ** np.arange(10):
             with suppress(ConvergenceError):
                 parameters = draws.estimate + share * (draws.values[row] - draws.estimate)
-                return self.ends(draws.names, parameters, share * draws.unseen[row])
-        return self.ends(draws.names, draws.estimate)
+                return self.ends(draws.names, parameters, SplitSettings(*np.array([1 - share, share]) @ settings))
+            self.shrunk.append(row)
+        return self.ends(draws.names, draws.estimate, SplitSettings(*settings[0]))
+
+    def profile(self, draws: Draws, variable: str, chosen: Bools, source: int) -> Profile:
+        """From one region to all others, at the estimate."""
+        [part] = [part for part in self.parts if variable in part.variables]
+        region, km = self.destinations.region[source, 1:], self.destinations.km[source, 1:]
+        joint = social_mixing(part, draws.estimate[part.rows(draws.names)], np.full_like(region, source), region, km)
+        mixing = sum_out(joint, self.observed.sizes(part.variables), [part.variables.index(variable)]).astype(float)
+        return Profile.of(region, km, mixing, self.observed.totals @ self.observed.shares([variable]), chosen)
 
     def pick(self, ends: Sequence[Floats], variables: Sequence[str]) -> Floats:
         """The ends of some variables that share a factor."""
@@ -116,11 +123,12 @@ class Splitter:
         moves that sample.
         """
         sample = replace(self, destinations=self.destinations.thinned(np.random.default_rng(0)))
-        reference = sample.ends(draws.names, draws.estimate)
+        settings = np.ones((1 + len(draws.values), 3)) if draws.split_settings is None else draws.split_settings
+        reference = sample.ends(draws.names, draws.estimate, SplitSettings(*settings[0]))
         references = [self.pick(reference, variables) for variables in wanted]
         steps = [np.empty((len(draws.values), *found.shape), np.int16) for found in references]
         for row in range(len(draws.values)):
-            drawn = sample._drawn(draws, row)
+            drawn = sample._drawn(draws, row, settings[[0, 1 + row]])
             for result, variables, found in zip(steps, wanted, references, strict=True):
                 result[row] = log_steps(self.pick(drawn, variables), found)
             advance(1)
@@ -131,4 +139,4 @@ def measured_draws(splitter: Splitter, draws: Draws) -> Draws:
     """The draws, with 0 for each social parameter that the model lacks."""
     absent = [name for part in splitter.parts for name in part.names if name not in draws.names]
     estimate, values = np.pad(draws.estimate, (0, len(absent))), np.pad(draws.values, ((0, 0), (0, len(absent))))
-    return Draws((*draws.names, *absent), estimate, values, draws.unseen)
+    return Draws((*draws.names, *absent), estimate, values, draws.split_settings)

@@ -70,7 +70,11 @@ class Mode:
     @cached_property
     def covariance_columns(self) -> Floats:
         """[parameters, named]: the columns of the Laplace covariance that belong to the named parameters."""
-        identity = np.eye(self.model.size, len(self.model.prior.names))
+        return self.columns(self.model.blocks.named)
+
+    def columns(self, block: slice) -> Floats:
+        """[parameters, block]: some columns of the Laplace covariance."""
+        identity = np.eye(self.model.size, block.stop - block.start, -block.start)
         return linalg.cho_solve((self.cholesky.T, False), identity, check_finite=False)
 
     @property

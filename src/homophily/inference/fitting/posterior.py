@@ -1,4 +1,4 @@
-"""The posterior of a fit, and the point estimate of its social distances."""
+"""The posterior of a fit, and what it leaves of the prior."""
 
 from dataclasses import dataclass, replace
 
@@ -88,7 +88,6 @@ class _Distances:
     variable: str
     rows: Ints
     weights: Floats
-    free: bool
 
 
 def _distance_blocks(model: Model) -> list[_Distances]:
@@ -99,24 +98,9 @@ def _distance_blocks(model: Model) -> list[_Distances]:
         own = factor.blocks(FactorParameters.of(rows).social)
         for axis, (name, variable) in enumerate(zip(part.variables, factor.variables, strict=True)):
             shares = np.einsum(joint, list(range(joint.ndim)), [axis])
-            weights = np.einsum("a,b,abk->k", shares, shares, variable.loadings())
-            blocks.append(_Distances(name, own[axis], weights, variable.prior == "agnostic"))
+            weights = np.einsum("a,b,abk->k", shares, shares, variable.loadings)
+            blocks.append(_Distances(name, own[axis], weights))
     return blocks
-
-
-def point_estimate(model: Model, known: Gaussian) -> Floats:
-    """[named]: the mean of a posterior, with each variable's distances shrunk as far as they are in doubt.
-
-    `social` grows as the square of the distances, so their noise alone makes it positive. Their mean square is
-    multiplied by 1 - (variance / mean square)^2: a clear signal stays, and one within a deviation of 0 becomes 0.
-    """
-    mean, variance = known.mean.copy(), np.diag(known.covariance)
-    for block in _distance_blocks(model):
-        if block.free:
-            square = float(block.weights @ mean[block.rows] ** 2)
-            doubt = max(float(block.weights @ variance[block.rows]), 0) / (square + 1e-30)
-            mean[block.rows] *= np.sqrt(max(1 - doubt**2, 0))
-    return mean
 
 
 def loose_rows(model: Model, known: Gaussian) -> list[int]:

@@ -45,3 +45,8 @@ def _keep_compiled_code() -> None:
         if os.access(folder, os.W_OK):
             jax.config.update("jax_compilation_cache_dir", str(folder))
             jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.05)
+
+
+def refits_at_once(parameters: int) -> int:
+    """A large model keeps the cores busy by itself, and several would multiply its memory."""
+    return 1 if parameters >= LARGE_MATRIX else 4

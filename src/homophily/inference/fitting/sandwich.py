@@ -31,14 +31,15 @@ def excess_covariance(mode: Mode) -> Floats:
     return excess + expit(-gap * wide / narrow) * np.outer(away, away)
 
 
-def sandwich_excess(mode: Mode) -> Floats:
-    """[named, named]: how much more the estimate varies by the sandwich than the model assumes.
+def sandwich_excess(mode: Mode, block: slice | None = None) -> Floats:
+    """How much more a block of the estimate, by default the named one, varies by the sandwich than the model assumes.
 
     Only directions in which the sandwich is wider count, so the sum is never narrower than the model's own covariance.
     """
     model = mode.model
+    columns, block = (mode.covariance_columns, model.blocks.named) if block is None else (mode.columns(block), block)
     counts, geography, shape = model.unit.counts, model.unit.geography, mode.variances.shape(model)
-    sensitivity = mode.move(mode.covariance_columns)
+    sensitivity = mode.move(columns)
     influence = sensitivity * counts.derivatives(mode.log_mean, shape)[0][:, None]
     # At the mode the scores balance the prior's gradient, and do not sum to 0. That is no noise, so each pair gives up
     # its share of the sum.
@@ -49,7 +50,7 @@ def sandwich_excess(mode: Mode) -> Floats:
     cluster = compact_clusters(geography.points[: geography.size], clusters)
     sandwich = dyadic_covariance(influence, cluster[model.dyads.first], cluster[model.dyads.second])
     sandwich *= clusters / max(clusters - 2, 1)  # The correction for few clusters.
-    covariance = mode.gaussian.covariance
+    covariance = columns[block]
     ratios, directions = eigh(sandwich - weighted.T @ sensitivity, covariance)
     wider = covariance @ directions * np.sqrt(np.maximum(ratios, 0))
     return wider @ wider.T

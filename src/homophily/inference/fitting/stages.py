@@ -54,7 +54,7 @@ def fit_groups(observed: Observed, options: ModelOptions, baseline: Baseline, po
     """Fit the full model. `pooled` is a prior for social parameters, from other units."""
     known = baseline.known if pooled is None else (*baseline.known, pooled)
     mode = continue_from(baseline.mode, build_model(observed, options, baseline.unit, known))
-    return search_second_mode(mode) if options.model == "joint" else mode
+    return search_second_mode(mode) if options.model == "joint" and options.is_ecological else mode
 
 
 def search_second_mode(mode: Mode) -> Mode:

@@ -4,6 +4,7 @@ delta(a, b) = q log(1 + d^B(a, b)) of the geo paper: symmetric, zero within a gr
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations, product
 from typing import Any, Literal
 
@@ -42,6 +43,7 @@ class Variable:
             return [f"step to {labels[row]}" for row in np.argsort(self.ranks)[1:]]
         return [f"{a} ~ {b}" for a, b in combinations(labels, 2)] if self.size <= MOST_PAIRED else labels
 
+    @cached_property
     def loadings(self) -> Floats:
         """[groups, groups, width]: which parameters add up to each distance."""
         result = np.zeros((self.size, self.size, self.width), np.float32)
@@ -58,7 +60,7 @@ class Variable:
         """[..., groups, groups] from [..., width]."""
         if self.prior != "agnostic":
             parameters = SOFTNESS * xp.logaddexp(0, parameters / SOFTNESS)
-        return xp.einsum("abk,...k->...ab", self.loadings(), parameters)
+        return xp.einsum("abk,...k->...ab", self.loadings, parameters)
 
     def covariance(self, sd: float) -> Floats:
         """The prior covariance. Distances share half their variance, so rare groups lean on the common ones."""
@@ -95,9 +97,18 @@ class Factor:
         """[regimes, modulated]: every combination of a low (0) and a high (1) value of the regional properties."""
         return np.array(list(product((0, 1), repeat=len(self.modulated))), int).reshape(2 ** len(self.modulated), -1)
 
+    @cached_property
+    def codes(self) -> Ints:
+        """[variables, groups]: each combined group's group of each variable."""
+        return np.indices([variable.size for variable in self.variables]).reshape(len(self.variables), -1)
+
     def distances(self, parameters: Any, xp: Any = np) -> Any:
         """[regimes, groups, groups]: delta between the factor's combined groups."""
-        codes = np.indices([variable.size for variable in self.variables]).reshape(len(self.variables), -1)
+        return sum(self.distances_by_variable(parameters, xp))
+
+    def distances_by_variable(self, parameters: Any, xp: Any = np) -> list[Any]:
+        """Each variable's part of `distances`."""
+        codes = self.codes
         members = [
             np.eye(variable.size, dtype=np.float32)[code] for variable, code in zip(self.variables, codes, strict=True)
         ]
@@ -109,7 +120,7 @@ class Factor:
             parts[variable] = parts[variable] * scale[:, None] * scale
         for variable, high in zip(self.modulated, self.regimes().T, strict=True):
             parts[variable] = parts[variable] * xp.exp(next(blocks) * (high - 0.5).astype(np.float32))[:, None, None]
-        return xp.broadcast_to(sum(parts), (len(self.regimes()), codes.shape[1], codes.shape[1]))
+        return [xp.broadcast_to(part, (2 ** len(self.modulated), *part.shape[-2:])) for part in parts]
 
     def covariances(self, sd: float) -> list[Floats]:
         """The prior covariance of each block. All means are 0."""

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import block_diag
 
-from homophily.support.arrays import Floats
+from homophily.support.arrays import Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,15 @@ class Gaussian:
     def widen(self, covariance: Floats) -> Gaussian:
         """This distribution, with more covariance."""
         return Gaussian(self.names, self.mean, self.covariance + covariance)
+
+    def take(self, rows: Ints) -> Gaussian:
+        """The marginal distribution of some parameters."""
+        return Gaussian(tuple(self.names[row] for row in rows), self.mean[rows], self.covariance[np.ix_(rows, rows)])
+
+    def joined(self, other: Gaussian) -> Gaussian:
+        """This distribution and an independent one, as one."""
+        mean, covariance = np.append(self.mean, other.mean), block_diag(self.covariance, other.covariance)
+        return Gaussian((*self.names, *other.names), mean, covariance)
 
     def replace(self, other: Gaussian) -> Gaussian:
         """This distribution, with the parameters that `other` also names taken from it, independent of the rest."""

@@ -22,6 +22,7 @@ from homophily.inference.model.gaussian import Gaussian
 from homophily.inference.model.options import ModelOptions
 from homophily.inference.model.parameters import CURVE, LATENT_STRENGTH, DecayCurve, ParameterBlocks
 from homophily.inference.model.preference import CHUNK, PairChunks, log_preference, padded
+from homophily.inference.model.resemblance import resemblance_terms
 from homophily.inference.model.terms import Dyads, Term, both_ends, linear_terms
 from homophily.inference.model.unit import Unit
 from homophily.inference.space.observed import Observed
@@ -209,15 +210,17 @@ class Tangent:
 
 def build_model(observed: Observed, options: ModelOptions, unit: Unit, known: tuple[Gaussian, ...] = ()) -> Model:
     """Put together the model of a unit's fitted pairs. `known` replaces the priors of the parameters that it names."""
-    parts = place_factors(observed, options, unit.geography, unit.rings, unit.middle)
+    parts = () if options.model == "any" else place_factors(observed, options, unit.rings, unit.middle)
     typical = np.log(np.median(unit.sci) * unit.scale + 1e-12)
     names = (*CURVE, *(name for part in parts for name in part.names), *[LATENT_STRENGTH] * options.latent)
     means = DecayCurve(typical, decay=2.0 if options.model == "distance" else 1.1, log_offset=np.log(300), stretch=0.0)
     sds = DecayCurve(intercept=3.0, decay=0.4, log_offset=1.5, stretch=0.3)
-    social = [block for part in parts for block in part.form.factor.covariances(options.prior_deviation)]
+    social = [block for part in parts for block in part.form.factor.covariances(options.distance_sd)]
     covariance = block_diag(np.diag(np.square(sds)), *social, *[[[0.5**2]]] * options.latent)
     prior = Gaussian(names, np.pad(means, (0, len(names) - len(means))), covariance)
     for other in known:
         prior = prior.replace(other)
     terms = linear_terms(options, unit.geography, unit.users, unit.fitted)
+    if options.factors and not options.is_ecological:
+        terms = [*resemblance_terms(observed), *terms]
     return Model(options, unit, unit.fitted, parts, tuple(terms), prior)

@@ -8,7 +8,7 @@ from homophily.inference.space.opportunities import SHARP, Fuzz
 from homophily.support.errors import InputError
 from homophily.support.options import Factors, as_names, choice, flag, number, read_factors, whole
 
-GUARDS = ("splines", "region_effects", "spatial_terms", "anchoring")
+GUARDS = ("splines", "region_effects", "spatial_terms", "anchoring", "affinity")
 PRIORS = ("agnostic", "homophilous", "ordinal")
 LOCAL = ("local_share", "neighbourhood")
 """The two measures of local residential segregation that may scale a variable's distances (geo paper 4.3.6)."""
@@ -22,7 +22,8 @@ class ModelOptions:
     groups are checked by `factorisation.models_for`, once the data are known.
     """
 
-    model: str = "joint"
+    model: str = "any"
+    """Without the affinity guard, "any" is "joint"."""
     social: bool = True
     factors: Factors = ()
     """Empty until the default is chosen, and after that only in a model without social structure."""
@@ -31,7 +32,7 @@ class ModelOptions:
     fuzzy: Literal[True] | Fuzz = True
     """True until it is chosen from the data."""
     priors: str | dict[str, str | tuple[str, ...]] = "agnostic"
-    prior_deviation: float = 0.5
+    prior_deviation: float | None = None
     interactions: tuple[str | tuple[str, str], ...] = ()
     """Each is "distance", or a variable and what modifies its distances: another variable, or one of `LOCAL`."""
     dispersion: str = "flexible"
@@ -42,14 +43,16 @@ class ModelOptions:
 
     def __post_init__(self) -> None:
         vars(self).update(
-            model=choice(self.model, "model", ("joint", "hybrid", "distance")),
+            model=choice(self.model, "model", ("any", "joint", "hybrid", "distance")),
             social=flag(self.social, "social"),
             factors=read_factors(self.factors),
             stack=tuple(map(read_factors, as_names(self.stack))),
             guards=_guards(self.guards),
             fuzzy=_fuzzy(self.fuzzy),
             priors=_priors(self.priors),
-            prior_deviation=number(self.prior_deviation, "`prior_deviation`", 1e-6),
+            prior_deviation=None
+            if self.prior_deviation is None
+            else number(self.prior_deviation, "`prior_deviation`", 1e-6),
             interactions=tuple(dict.fromkeys(map(_interaction, as_names(self.interactions)))),
             dispersion=choice(self.dispersion, "dispersion", ("flexible", "constant")),
             latent=flag(self.latent, "latent"),
@@ -57,10 +60,22 @@ class ModelOptions:
             mean_degree=number(self.mean_degree, "`mean_degree`", 1e-6),
             method=choice(self.method, "method", ("laplace", "svi", "nuts")),
         )
+        if self.model == "any" and "affinity" not in self.guards:
+            vars(self).update(model="joint")
         if self.stack and self.factors:
             raise InputError("Give one factorisation as `factors` or several as `stack`, not both.")
         if not self.social and (self.interactions or self.stack):
             raise InputError("A model without social structure has no interactions or factorisations to stack.")
+
+    @property
+    def is_ecological(self) -> bool:
+        """Whether the SCI alone is taken to show preference, as in the geo paper. If not, `individual` finds it."""
+        return "affinity" not in self.guards or not self.social
+
+    @property
+    def distance_sd(self) -> float:
+        """The prior sd of a social distance. Where it sets the width of a range, it must reach that of race."""
+        return self.prior_deviation or (0.5 if self.is_ecological else 0.8)
 
     @property
     def distance_interaction(self) -> bool:

@@ -166,7 +166,7 @@ def _sections(result: InferredReport) -> Iterator[Section]:
     )
     yield Section(
         "Other assumptions on usage",
-        "Each row is a refit, and the lines mark the values reported above. Rows with shuffled compositions are "
+        "Each row is one assumption, and the lines mark the values reported above. Any with shuffled compositions are "
         "controls. Where exposure is shuffled too, social segregation should vanish.",
         [
             Picture(f"Sensitivity of {name}", partial(segregation_figures.sensitivity, rows), (3.6, 3.0))

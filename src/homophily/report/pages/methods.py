@@ -10,9 +10,10 @@ from homophily.support.wording import counted
 NO_MODEL = "The SCI [2] could not support a model of ties here, so only residential segregation was computed."
 _PLACEBOS = (
     " Placebos refit the model on compositions that were shuffled over regions, or made up and smooth in space."
-    " Each placebo level is the mean over the refits of its type."
+    " Each placebo level is the mean over the refits of its type, of the estimate or of the lower end of its range."
 )
 _FAMILIES = {
+    "any": "geographical intervening opportunities",
     "joint": "intervening opportunities in joint geographical and social space",
     "hybrid": "geographical intervening opportunities times a factor for each pair of groups",
     "distance": "geographical and social distance",
@@ -71,6 +72,17 @@ def model_method(family: str, guards: Collection[str], method: str, mean_degree:
             f" Unlike that of [1], the model has {in_words(kept)}, meant to keep misfit of geography out of preference."
         )
     return f"{text} The posterior was found by {_METHODS[method]}."
+
+
+def odds_method(*, survey: bool, small_areas: bool = False) -> str:
+    """What follows `model_method` under the affinity guard."""
+    evidence = "a survey of people's contacts and from " * survey
+    text = (
+        f" The odds of a tie between each two groups, and each group's number of friends, were inferred from {evidence}"
+        "the ties between regions that resemble each other, less a place affinity whose prior comes from US counties."
+    )
+    spread = " Each pair of the SCI's regions had its ties spread over their small areas by rank-based friendship."
+    return text + spread * small_areas
 
 
 def fit_method(model: str, pairs: int, draws: int, stacked: int, *, placebos: bool) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 
 from homophily.inference.analysis.model_fit import ModelFit
 from homophily.inference.analysis.tie_ends import INFERRED, TieEnds
-from homophily.inference.space.observed import Observed
+from homophily.inference.space.observed import Observed, Places, SmallAreas
 from homophily.measures.core.pooling import sum_out
 from homophily.measures.core.sigma import Kind
 from homophily.support.arrays import Floats
@@ -22,7 +22,13 @@ class Stack:
     results: tuple[ModelFit, ...]
     weights: Floats
     """The stacking weight of each result."""
+    areas: SmallAreas | None = None
     _joint_ties: dict[tuple[int, tuple[str, ...]], TieEnds] = field(default_factory=dict, init=False)
+
+    @property
+    def places(self) -> Places:
+        """The regions that are measured."""
+        return self.areas or self.observed
 
     @property
     def best(self) -> ModelFit:
@@ -42,6 +48,13 @@ class Stack:
         return np.concatenate(
             [self._ties(m, tuple(variables)).draws(row)[low:high] for m, low, high in runs if high > low]
         )
+
+    def with_users(self, places: Places) -> Stack:
+        """The best model's preferences, among the users of `places` in place of those of the measured regions."""
+        from homophily.inference.individual.finished import with_users
+
+        observed, result = with_users(self.observed, places, self.best)
+        return Stack(observed, (result,), np.ones(1), places if isinstance(places, SmallAreas) else None)
 
     def _factor(self, member: int, variables: Sequence[str]) -> int | None:
         factors = self.results[member].options.factors
@@ -74,8 +87,13 @@ class Stack:
         if len(variables) == 1:
             return result.ties[variables[0]]
         if (member, variables) not in self._joint_ties:
-            from homophily.inference.analysis.splitter import Splitter
-
-            splitter = Splitter.rebuilt(self.observed, result)
-            [self._joint_ties[member, variables]] = splitter.ties(result.draws, result.ends, [variables])
+            self._joint_ties[member, variables] = self._measured(result, variables)
         return self._joint_ties[member, variables]
+
+    def _measured(self, result: ModelFit, variables: tuple[str, ...]) -> TieEnds:
+        from homophily.inference.analysis.splitter import Splitter
+        from homophily.inference.individual.finished import joint_ties
+
+        if result.options.is_ecological:
+            return Splitter.rebuilt(self.observed, result).ties(result.draws, result.ends, [variables])[0]
+        return joint_ties(self.observed, self.areas, result, variables)
