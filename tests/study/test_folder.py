@@ -34,6 +34,12 @@ def test_a_stored_study_opens_with_the_numbers_it_was_saved_with(version):
         pd.testing.assert_frame_equal(found, expected.astype(float), rtol=1e-5, atol=1e-7, obj=file.name)
 
 
+def test_a_study_of_format_1_is_described_by_the_guards_that_it_had(study):
+    described = reporting.describe_study(study)
+    assert "anchoring" in described.method and not described.placebos_are_lower_ends
+    assert "affinity" not in described.settings["model.guards"]
+
+
 def test_only_an_earlier_studys_own_unchanged_tables_are_deleted(study, tmp_path, monkeypatch):
     monkeypatch.setattr(reporting, "render", lambda _: "")
     (tmp_path / "usage.csv").write_text("mine")

@@ -50,6 +50,9 @@ def file(tmp_path):
         ("draws = 20", 'within_group = { race = "age" }', "within_group names 'age'"),
         ("[results]", '[model]\nfactors = "age"\n[results]', "`factors` must be one of"),
         ("[results]", '[model]\nmodel = "gravity"\n[results]', "`model` must be one of"),
+        ("[units]", 'survey = "absent.csv"\n[units]', "absent.csv does not exist"),
+        ("[units]", 'survey = ["regions.csv"]\n[units]', "regions.csv is not a survey"),
+        ("[units]", 'survey = "regions.csv"\nmodel.guards = false\n[units]', "survey needs the guard 'affinity'"),
         ("[units]", 'group = "age"\n[units]', "the variable 'age'"),
         ('"regions.csv"', '{ file = "regions.csv", keep = { state = "S7" } }', "is left after keep"),
     ],
@@ -153,6 +156,6 @@ def test_the_county_example_covers_48_states(shared, tmp_path):
 def test_the_limits_name_only_the_largest_uncovered_areas(file):
     found = replace(laid_out(file), uncovered={f"U{k}": float(k) for k in range(49)})
     ties = {"between_units": 0.0, "imputed": 0.0}
-    run = SimpleNamespace(failed={}, failed_alone={}, measured={}, targets=SimpleNamespace(sets=(), draws=()))
-    limits = " ".join(manifest._coverage(found, SimpleNamespace(users=None, stalled=[]), run, ties, 20).sentences())
+    run = SimpleNamespace(failed={}, failed_first={}, failed_placebos=0, shrunk_draws=0)
+    limits = " ".join(manifest._coverage(found, SimpleNamespace(users=None, stalled=[]), run, ties, {}).sentences())
     assert "1,176 people, in 'U48', 'U47', 'U46', 'U45', 'U44' and 44 more." in limits

@@ -7,9 +7,9 @@ import homophily as hp
 from homophily.inference.analysis.model_fit import Placebo
 from homophily.inference.analysis.tie_ends import TieEnds, log_steps
 from homophily.measures.core.pooling import sum_out
-from homophily.study import storage, tasks
-from homophily.study.manifest import is_identified
-from homophily.study.measurement import Measurement
+from homophily.study import storage
+from homophily.study.ecological import is_identified
+from homophily.study.measurement import Measurement, at_shares, stacked
 from homophily.support.errors import InputError
 
 
@@ -57,16 +57,16 @@ def test_a_saved_study_is_the_same_and_a_newer_format_is_refused(study, tmp_path
 def test_stacked_models_share_the_estimate_and_the_draws_by_weight():
     rng = np.random.default_rng(1)
     one, other = random_ties(rng, 2, 2), random_ties(rng, 2, 2)
-    stacked = tasks._stacked([{("a",): one}, {}, {("a",): other}], np.array([0.15, 0.8, 0.05]), ("a",))
-    np.testing.assert_allclose(stacked.ends, 0.75 * one.ends + 0.25 * other.ends)
-    np.testing.assert_allclose(stacked.draws(1), [*one.draws(1)[:3], other.draws(1)[3]], rtol=1e-3)
+    found = stacked([{("a",): one}, {}, {("a",): other}], np.array([0.15, 0.8, 0.05]), ("a",))
+    np.testing.assert_allclose(found.ends, 0.75 * one.ends + 0.25 * other.ends)
+    np.testing.assert_allclose(found.draws(1), [*one.draws(1)[:3], other.draws(1)[3]], rtol=1e-3)
 
 
 def test_a_placebo_keeps_its_preference_at_other_shares():
     own, whole, preference = np.array([0.9, 0.1]), np.array([0.4, 0.6]), np.array([[2, 1], [1, 3]])
     placebo = Placebo(7 * (preference * np.outer(own, own))[None, None], own[None])
     expected = preference * np.outer(whole, whole)
-    np.testing.assert_allclose(tasks._at_shares(placebo, whole, np.array([5.0]))[0, 0], 5 * expected / expected.sum())
+    np.testing.assert_allclose(at_shares(placebo, whole, np.array([5.0]))[0, 0], 5 * expected / expected.sum())
 
 
 @pytest.mark.parametrize(

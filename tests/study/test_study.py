@@ -1,4 +1,4 @@
-"""Whole studies with real fits, mostly of one small shape so that JAX compiles once."""
+"""Whole studies by the geo paper's method, with real fits, mostly of one small shape so that JAX compiles once."""
 
 import hashlib
 import json
@@ -8,31 +8,17 @@ import sys
 import threading
 import time
 from contextlib import nullcontext
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from study.worlds import STUDY, edit, write_country
+from study.worlds import ECOLOGICAL, edit, write_country
 
 import homophily as hp
-from homophily.study import executors, runner
+from homophily.study import runner
 from homophily.support.errors import InputError
 
 TILTS, SIZE = [-2.5, 0, 2.5], 60
-EXAMPLES = Path(__file__).parents[2] / "examples"
-
-
-@pytest.fixture(scope="module")
-def warm():
-    with executors.open_executor(None, 1) as submit:
-        yield submit
-
-
-@pytest.fixture
-def shared_worker(warm, monkeypatch):
-    """One worker process serves many studies, since starting one takes longer than a fit."""
-    monkeypatch.setattr(runner, "open_executor", lambda *_: nullcontext(warm))
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +26,7 @@ def country(tmp_path_factory, warm):
     """The study file, the truth, the folder of results and the study."""
     folder = tmp_path_factory.mktemp("country")
     file, truth = write_country(
-        folder / "in", TILTS, 0.45, 0, size=SIZE, study=STUDY + 'areas = ["urban", ["state", "urban"]]'
+        folder / "in", TILTS, 0.45, 0, size=SIZE, study=ECOLOGICAL + 'areas = ["urban", ["state", "urban"]]'
     )
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(runner, "open_executor", lambda *_: nullcontext(warm))
@@ -58,11 +44,11 @@ def assert_same_results(folder, other):
 
 def test_the_whole_recovers_the_truth_with_ties_between_units(tmp_path, shared_worker):
     # With 60 regions a state, the noise of `social` is a quarter of its value, which would hide a fault.
-    file, truth = write_country(tmp_path / "in", TILTS, 0.45, 0, size=150, study=STUDY.replace("= 20", "= 100"))
+    file, truth = write_country(tmp_path / "in", TILTS, 0.45, 0, size=150, study=ECOLOGICAL.replace("= 20", "= 100"))
     study = hp.run_study(file, out=tmp_path / "out")
     found = indices(study).loc[truth.index]
     assert ((found["segregation"] / truth - 1).abs() < [0.1, 0.2, 0.05, 1e-9]).all()
-    assert ((found["low"] <= truth) & (truth <= found["high"]))[["total", "social"]].all()
+    assert ((found["low"] <= truth) & (truth <= found["high"]))[["social", "geographical"]].all()
     assert 0 < found.loc["social", "low"] < 0.9 * found.loc["social", "segregation"]
     assert any("of the ties are between units" in sentence for sentence in study.limits())
 
@@ -107,7 +93,7 @@ def test_the_folder_holds_the_study_and_what_it_was_made_of(country, tmp_path):
 
 
 def test_very_different_units_without_homophily_have_no_social_segregation(tmp_path, shared_worker):
-    study = STUDY + "placebos = 1"
+    study = ECOLOGICAL + "placebos = 1"
     file, _ = write_country(tmp_path / "in", [-2.5, 1, -1, 2.5], 0, 0, size=SIZE, between=False, study=study)
     study = hp.run_study(file, out=tmp_path / "out")
     found = indices(study)
@@ -125,14 +111,6 @@ def test_a_failed_unit_is_still_counted_and_named(country, tmp_path, shared_work
     study = hp.load_study(tmp_path / "out")
     assert study.failed() == ["S2"] and any("no row of a region with itself" in line for line in study.limits())
     assert (study.sigma(["race"], "total").ego.sum(axis=1) > 0).sum() == 3 * SIZE
-
-
-def test_minnesota_runs_from_the_files_as_published(shared, tmp_path, shared_worker, cli):
-    outcome = cli("study", EXAMPLES / "minnesota.toml", "--out", tmp_path, "--format", "json")
-    assert outcome.status == 0 and "87 regions in 1 unit, with 5,706,494 people" in outcome.err  # The 2020 census.
-    found = {row["kind"]: row for row in json.loads(outcome.out)}
-    assert found["social"]["low"] > found["social"]["placebo_shuffled"]
-    assert 0 < found["geographical"]["segregation"] < found["residential"]["segregation"]
 
 
 def test_a_killed_study_resumes_to_the_same_numbers(country, tmp_path, shared_worker):

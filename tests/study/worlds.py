@@ -26,6 +26,9 @@ fewest_regions = 10
 [results]
 draws = 20
 """
+WITHOUT_AFFINITY = 'model.guards = ["splines", "region_effects", "spatial_terms", "anchoring"]'
+ECOLOGICAL = WITHOUT_AFFINITY + STUDY
+"""A study in which the SCI alone is taken to show preference, and units are pooled as in the geo paper."""
 
 
 def write_country(folder, tilts, homophily, rng, *, size=24, between=True, study=STUDY):
@@ -55,6 +58,13 @@ def write_country(folder, tilts, homophily, rng, *, size=24, between=True, study
     sigmas = [*(from_ends(ends, people.people) for ends in ties.ends[0]), people]
     truth = pd.Series([float(index(sigma, "kl").segregation) for sigma in sigmas], KINDS)
     return write_study(folder, tables, study), truth
+
+
+def write_society(folder, society, states, study=STUDY):
+    """A society of `hp.simulate`, cut into states from west to east, with its survey beside it."""
+    state = pd.qcut(society.regions["lon"], states, labels=[f"S{number}" for number in range(states)])
+    tables = {name: getattr(society, name) for name in ("sci", "population", "survey")}
+    return write_study(folder, tables | {"regions": society.regions.assign(state=state)}, study)
 
 
 def write_study(folder, tables, study=STUDY):

@@ -24,8 +24,8 @@ def command(
 ) -> None:
     """Infer segregation in many areas, such as all states.
 
-    Fits each analysis unit, pools them, and measures the whole. Run it again to resume. If some units fail, everything
-    is still written, and the exit status is 3.
+    Fits each analysis unit, combines them with the survey, if there is one, and measures the whole. Run it again to
+    resume. If some units fail, everything is still written, and the exit status is 3.
     """
     from homophily.study.runner import run_study
     from homophily.support.wording import listing

@@ -1,4 +1,4 @@
-"""Splits the ties that no unit's fit covers, with the pooled parameters: those between units, and in failed units.
+"""The paper's method for the ties between units and in failed ones: a split with the pooled parameters.
 
 One model serves both ends of a pair, so the split is symmetric. Nothing here holds regions x regions.
 """
@@ -21,8 +21,9 @@ from homophily.inference.space.geography import build_geography
 from homophily.inference.space.grid import Grid
 from homophily.inference.space.observed import Observed
 from homophily.inference.space.opportunities import SHARP, draw_rings
+from homophily.study.measurement import Targets, as_output
 from homophily.study.steps import Output
-from homophily.study.tasks import Targets, as_output, measure_targets
+from homophily.study.tasks import measure_targets
 from homophily.support.arrays import Floats, Ints
 
 
@@ -57,21 +58,23 @@ def measure_between(
         own, rings = np.arange(geography.size), draw_rings(geography, fuzz, grid)
         inside.append(geography.between(own, own))
         for parts, options in zip(by_model, models, strict=True):
-            parts.append(place_factors(unit, options, geography, rings, middle))
+            parts.append(place_factors(unit, options, rings, middle))
     destinations = _destinations(pairs, lat, lon, np.concatenate(inside))
     # Products of SCI and pairs of people come near the end of the range of single precision.
     scale = float(destinations.ends.max())
     destinations = replace(destinations, ends=destinations.ends / scale)
 
     output: Output = {}
-    draws, sizes = replace(parameters, unseen=targets.unseen), [len(unit.regions) for unit in units]
-    for by_unit in by_model:
+    sizes, shrunk = [len(unit.regions) for unit in units], 0
+    for options, by_unit in zip(models, by_model, strict=True):
         joined = tuple(_joined(same, sizes) for same in zip(*by_unit, strict=True))
-        found = measure_targets(Splitter(units[0], joined, destinations).within(targets.whole), draws, targets)
+        splitter = Splitter(units[0], joined, destinations).within(targets.whole)
+        found = measure_targets(splitter, parameters, targets.given_by(options))
+        shrunk = max(shrunk, len(set(splitter.shrunk)))
         output = as_output({n: replace(ties, ends=scale * ties.ends) for n, ties in found.items()}, targets) | output
         if len(output) == 2 * len(targets.sets):
             break
-    return output
+    return output | {"shrunk": shrunk}
 
 
 def _joined(parts: tuple[PlacedFactor, ...], sizes: list[int]) -> PlacedFactor:

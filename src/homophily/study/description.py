@@ -1,6 +1,7 @@
 """The study file."""
 
 import os
+import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, fields
 from typing import Annotated, Any, Self
@@ -40,6 +41,12 @@ class SciDescription(Description):
     file: Location
 
 
+class SurveyDescription(Description):
+    """Evidence on whom people are tied to: a mixing table, a survey's own rows, or a list of these."""
+
+    file: Location
+
+
 class UnitsDescription(Description):
     """How regions form analysis units.
 
@@ -47,7 +54,7 @@ class UnitsDescription(Description):
         column: The column of the regions that holds each one's area, such as its state. Without it there is one unit.
         merge: Units to make of several areas, by name.
         fewest_regions: A unit with fewer is merged with its nearest neighbour.
-        pooling: Whether each unit is refitted with a prior from the others.
+        pooling: Without the guard 'affinity', whether each unit is refitted with a prior from the others.
     """
 
     column: str | None = None
@@ -119,6 +126,7 @@ class StudyDescription(Description):
         regions: Their coordinates and areas. `keep` and `drop` pick those to study; the rest are still opportunities.
         population: A table, a population to rake, or `file = "population.toml"` for one described elsewhere.
         users: A table of the platform's users, unless the population describes usage. By default everyone is a user.
+        survey: It describes everyone in the population. Without it, `total` and `social` usually have only a range.
         group: The variables to study; by default all of the population's.
         max_unmatched: The largest share of the area's people who may be in regions that some input lacks.
     """
@@ -130,6 +138,7 @@ class StudyDescription(Description):
         Discriminator(_population_kind),
     ]
     users: TableDescription | None = None
+    survey: SurveyDescription | None = None
     group: Texts = Field(default_factory=list)
     units: UnitsDescription = Field(default_factory=lambda: UnitsDescription.model_validate({}))
     model: Annotated[ModelOptions, PlainValidator(_model_options), PlainSerializer(asdict)] = ModelOptions()
@@ -137,7 +146,7 @@ class StudyDescription(Description):
     max_unmatched: float = Field(0.02, ge=0, le=1)
     seed: int = Field(0, ge=0)
 
-    @field_validator("sci", "regions", "population", "users", mode="before")
+    @field_validator("sci", "regions", "population", "users", "survey", mode="before")
     @classmethod
     def _from_file(cls, value: Any, info: ValidationInfo) -> Any:
         """A path stands for a table with only that `file`, and a population file for what it describes."""
@@ -158,9 +167,15 @@ class StudyDescription(Description):
     def _coherent(self) -> Self:
         if self.users and isinstance(self.population, PopulationDescription) and self.population.usage:
             raise ValueError("give users or the population's usage, not both")
+        if self.survey and self.model.is_ecological:
+            raise ValueError("survey needs the guard 'affinity' in model.guards")
         if len(set(self.group)) < len(self.group):
             raise ValueError(f"group must name each variable once, not {listing(self.group, 20)}")
         return self
+
+    def stream(self, stage: str, unit: str = "") -> list[int]:
+        """The seed of a random stream that depends on neither the other units nor the order of work."""
+        return [self.seed, zlib.crc32(stage.encode()), zlib.crc32(unit.encode())]
 
     def measured_sets(self, variables: tuple[str, ...]) -> list[tuple[str, ...]]:
         """Each variable alone, and then the pairs that `within_group` needs."""

@@ -11,11 +11,12 @@ from homophily.data.regions import Regions, read_regions
 from homophily.data.sci.alignment import GeosocialInputs, Unmatched, align
 from homophily.data.sci.connectedness import Connectedness
 from homophily.data.sci.definition import possible_pairs
+from homophily.inference.context import everyone_as_places, read_surveyed
 from homophily.inference.inputs import observe
-from homophily.inference.space.observed import Observed
+from homophily.inference.space.observed import Observed, SurveyedPopulation
 from homophily.population.categories import RegionList
 from homophily.study.between import PairVolumes
-from homophily.study.description import StudyDescription
+from homophily.study.description import StudyDescription, SurveyDescription
 from homophily.study.inputs import PeopleAndUsers, StudyInputs
 from homophily.study.units import form_units
 from homophily.support.arrays import Bools, Ints, Labels
@@ -43,6 +44,7 @@ class UnitLayout:
     unmatched: Unmatched
     uncovered: dict[str, float]
     """By area, the people who live beyond what the SCI covers."""
+    surveyed: SurveyedPopulation | None
 
     @property
     def first(self) -> Observed:
@@ -53,6 +55,14 @@ class UnitLayout:
         """A unit's regions."""
         start = int(np.argmax(self.columns["unit"] == unit))
         return slice(start, start + len(self.units[unit].regions))
+
+    def areas_of(self, unit: str) -> Ints:
+        """[regions of a unit]: a number for each of the areas that were merged into it."""
+        return np.unique(self.areas[self.rows(unit)], return_inverse=True)[1]
+
+    def largest_first(self) -> list[str]:
+        """The order in which to start the units, so that no worker is left with a large one at the end."""
+        return sorted(self.units, key=lambda name: -len(self.units[name].sci))
 
     def pairs_of(self, unit: str) -> PairVolumes:
         """A unit's own pairs."""
@@ -124,6 +134,7 @@ def lay_out(sources: StudyInputs, places: StudyRegions, people: PeopleAndUsers) 
         sampled=sampled,
         unmatched=inputs.unmatched,
         uncovered=_uncovered(inputs, places),
+        surveyed=_surveyed(study.survey, ids[order], list(units.values()), *surroundings),
     )
 
 
@@ -152,6 +163,19 @@ def _observe(
     outside[match_ids(own.regions, everyone.regions, names=("the SCI", everyone.source))] = False
     users, around = inputs.users and inputs.users.take(rows), (everyone.take(outside), places.take(outside))
     return observe(GeosocialInputs(sci.take(rows), own, inputs.regions.take(rows), users, *around, Unmatched()))
+
+
+def _surveyed(
+    survey: SurveyDescription | None, ids: Labels, units: list[Observed], everyone: Population, places: Regions
+) -> SurveyedPopulation | None:
+    """The survey, of the units' regions `ids` and then of all others."""
+    if survey is None:
+        return None
+    inside = match_ids(ids, everyone.regions, names=("the SCI", everyone.source))
+    order = np.append(inside, np.delete(np.arange(len(everyone)), inside))
+    everyone, users = everyone.take(order), np.concatenate([unit.users for unit in units])
+    described = everyone_as_places(everyone, places.lat[order], places.lon[order], users)
+    return read_surveyed(survey.file, everyone, described, described.totals)
 
 
 def _uncovered(inputs: GeosocialInputs, places: StudyRegions) -> dict[str, float]:

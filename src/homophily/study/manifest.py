@@ -2,51 +2,38 @@
 
 import json
 import platform
-from collections.abc import Iterator
-from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
 
 import numpy as np
 
 from homophily import __version__
-from homophily.inference.fitting.posterior import UNINFORMED
 from homophily.inference.model.options import ModelOptions
+from homophily.report.caveats.model import what_regions_are
 from homophily.report.caveats.study import StudyCoverage
 from homophily.study.inputs import PeopleAndUsers, StudyInputs
 from homophily.study.layout import UnitLayout
-from homophily.study.pooling import Pool
-from homophily.study.steps import Output
+from homophily.study.measurement import Targets, Variables
+from homophily.study.outcome import Outcome
 from homophily.study.storage import FORMAT
-from homophily.study.tasks import Targets
-from homophily.support.arrays import Floats
 
 LIBRARIES = ("numpy", "scipy", "pandas", "jax", "jaxlib", "numpyro")
-INFORMED_POOLED, INFORMED_ALONE = 0.2, 0.5
-"""The least share of users in units that identify a variable. Pooling passes what those know on to the others."""
 
 
-@dataclass(frozen=True)
-class StudyRun:
-    """How a study went. The dicts are by unit."""
-
-    models: list[ModelOptions]
-    targets: Targets
-    alone: dict[str, Output]
-    failed_alone: dict[str, Exception]
-    pool: Pool
-    pooling: bool
-    measured: dict[str, Output]
-    failed: dict[str, Exception]
-    keys: dict[str, dict[str, str]]
-    """By stage, and then by unit."""
-
-
-def manifest(sources: StudyInputs, people: PeopleAndUsers, layout: UnitLayout, run: StudyRun) -> dict[str, Any]:
+def manifest(
+    sources: StudyInputs,
+    people: PeopleAndUsers,
+    layout: UnitLayout,
+    models: list[ModelOptions],
+    targets: Targets,
+    run: Outcome,
+) -> dict[str, Any]:
     """Plain values only. It holds no time or host, so that two runs of one study can be compared."""
     first, unmatched = layout.first, layout.unmatched
     versions = {"homophily": __version__, "python": platform.python_version()}
-    ties = _ties(layout, run)
+    ties, asked = _ties(layout, run), sources.description.results.draws
+    fewer_draws = {names: count for names, count in zip(targets.sets, targets.draws, strict=True) if count < asked}
+    area_km2 = np.concatenate([unit.area_km2[: len(unit.regions)] for unit in layout.units.values()])
     content = {
         "format": FORMAT,
         "versions": versions | {name: version(name) for name in LIBRARIES},
@@ -54,41 +41,26 @@ def manifest(sources: StudyInputs, people: PeopleAndUsers, layout: UnitLayout, r
         "inputs": [{"file": path, "sha256": digest} for path, digest in sources.hashes.items()],
         "study": json.loads(sources.description.model_dump_json()),
         "groups": {name: first.labels(name).tolist() for name in first.variables},
-        "factorisations": [options.factors for options in run.models],
-        "unidentified": list(_unidentified(layout, run)),
+        "factorisations": [options.factors for options in models],
+        "unidentified": run.unidentified,
+        "undetermined": run.undetermined,
+        "diagnostics": run.diagnostics,
+        "regions_are": what_regions_are(layout.columns["users"], area_km2, len(area_km2)),
         "shares_of_ties": ties,
-        "limits": _coverage(layout, people, run, ties, sources.description.results.draws).sentences(),
-        "units": [_unit(name, layout, run) for name in layout.units],
+        "limits": _coverage(layout, people, run, ties, fewer_draws).sentences(),
+        "units": [_unit(name, layout, run, sources.steps.record) for name in layout.units],
         "unmatched": {"region": unmatched.regions, "reason": unmatched.reasons, "people": unmatched.people},
         "usage": people.usage,
-        "parameters": list(_parameters(layout, run)),
+        "parameters": run.parameters,
     }
     return json.loads(json.dumps(content))
 
 
-def is_identified(remaining: Floats, users: Floats, *, pooling: bool) -> bool:
-    """Whether enough of the users live in units that identify a variable on their own.
-
-    `remaining` [units] is the share of the prior variance that each first fit leaves. What the other units seem to
-    know is not added up: it is of the size of their misfit, and many such slivers would pass for an estimate.
-    """
-    informed = users[remaining <= UNINFORMED].sum() / users.sum()
-    return bool(informed >= (INFORMED_POOLED if pooling else INFORMED_ALONE))
-
-
-def _unidentified(layout: UnitLayout, run: StudyRun) -> Iterator[str]:
-    users = np.array([layout.units[name].users.sum() for name in run.alone])
-    for variable in layout.first.variables:
-        remaining = np.array([unit["remaining"][variable] for unit in run.alone.values()])
-        if not is_identified(remaining, users, pooling=run.pooling):
-            yield variable
-
-
-def _ties(layout: UnitLayout, run: StudyRun) -> dict[str, float]:
+def _ties(layout: UnitLayout, run: Outcome) -> dict[str, float]:
     within = {name: float(layout.pairs_of(name).ties.sum()) for name in layout.units}
     ties = {
-        "fitted": sum(within[name] for name in run.measured),
-        "imputed": sum(unit["imputed"] for unit in run.measured.values()),
+        "fitted": sum(within[name] for name in run.weights),
+        "imputed": run.imputed,
         "between_units": float(layout.between.ties.sum()),
         "failed_units": sum(within[name] for name in run.failed),
     }
@@ -99,40 +71,23 @@ def _areas(unit: str, layout: UnitLayout) -> list[str]:
     return sorted(set(layout.areas[layout.rows(unit)]))
 
 
-def _unit(name: str, layout: UnitLayout, run: StudyRun) -> dict[str, Any]:
-    unit, error = layout.units[name], run.failed.get(name) or run.failed_alone.get(name)
+def _unit(name: str, layout: UnitLayout, run: Outcome, steps: dict[str, dict[str, str]]) -> dict[str, Any]:
+    unit, error = layout.units[name], run.failed.get(name) or run.failed_first.get(name)
     return {
         "unit": name,
-        "status": "failed" if name in run.failed else "pooled" if run.pooling else "fitted",
+        "status": "failed" if name in run.failed else "pooled" if run.pooled else "fitted",
         "areas": ", ".join(_areas(name, layout)),
         "regions": len(unit.regions),
         "pairs": len(unit.sci),
         "users": float(unit.users.sum()),
-        "stacking_weights": " ".join(f"{weight:.3f}" for weight in run.measured.get(name, {}).get("weights", [])),
+        "stacking_weights": " ".join(f"{weight:.3f}" for weight in run.weights.get(name, [])),
         "error": "" if error is None else str(error) or type(error).__name__,
-        "steps": {stage: keys[name] for stage, keys in run.keys.items() if name in keys},
+        "steps": {stage: keys[name] for stage, keys in steps.items() if name in keys},
     }
 
 
-def _parameters(layout: UnitLayout, run: StudyRun) -> Iterator[dict[str, Any]]:
-    """Rows without a unit are the pooled mean, and how much the units vary around it."""
-    centre, between = run.pool.centre(), np.sqrt(np.diag(run.pool.variation))
-    for row, parameter in enumerate(centre.names):
-        whole = {"mean": centre.mean[row], "deviation": centre.covariance[row, row] ** 0.5}
-        yield {"parameter": parameter, "unit": "", **whole, "between_units": between[row]}
-        for name in layout.units:
-            found = {"parameter": parameter, "unit": name}
-            if final := run.measured.get(name):
-                at = final["names"].index(parameter)
-                found |= {"mean": final["mean"][at], "deviation": final["deviation"][at]}
-            if alone := run.alone.get(name):
-                variance = alone["covariance"][row, row] + alone["excess"][row, row]
-                found |= {"mean_alone": alone["mean"][row], "deviation_alone": variance**0.5}
-            yield found
-
-
 def _coverage(
-    layout: UnitLayout, people: PeopleAndUsers, run: StudyRun, ties: dict[str, float], draws: int
+    layout: UnitLayout, people: PeopleAndUsers, run: Outcome, ties: dict[str, float], fewer_draws: dict[Variables, int]
 ) -> StudyCoverage:
     users = layout.columns["users"].sum()
     return StudyCoverage(
@@ -149,11 +104,10 @@ def _coverage(
         stalled=people.stalled,
         merged=[name for name in layout.units if len(_areas(name, layout)) > 1],
         failed={name: (layout.units[name].users.sum() / users, str(error)) for name, error in run.failed.items()},
-        failed_first=[name for name in run.failed_alone if name not in run.failed],
-        failed_placebos=sum(unit["placebos_failed"] for unit in run.measured.values()),
-        fewer_draws={
-            names: count for names, count in zip(run.targets.sets, run.targets.draws, strict=True) if count < draws
-        },
+        failed_first=[name for name in run.failed_first if name not in run.failed],
+        failed_placebos=run.failed_placebos,
+        shrunk_draws=run.shrunk_draws,
+        fewer_draws=fewer_draws,
     )
 
 

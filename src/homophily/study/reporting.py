@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from homophily.inference.model.options import ModelOptions
-from homophily.report.caveats.model import model_limits
+from homophily.report.caveats.model import model_limits, survey_caveats
 from homophily.report.caveats.study import study_caveats
 from homophily.report.folders.record import file_name, recorded_files, replace_results
 from homophily.report.pages.inferred import InferredReport, inferred_page
-from homophily.report.pages.methods import model_method, study_method
+from homophily.report.pages.methods import model_method, odds_method, study_method
 from homophily.report.pages.page import render
 from homophily.study import storage
 from homophily.study.study import STUDY_FILE, Study
@@ -45,11 +45,16 @@ def describe_study(study: Study) -> InferredReport:
     units = counted(len(manifest["units"]), "analysis unit")
     options = ModelOptions(**manifest["study"].get("model", {}))
     limits = study_caveats(study.limits(), study.failed(), all_matched="unmatched" not in tables)
-    limits += model_limits(options.model, options.guards)
+    limits += [*survey_caveats(manifest.get("diagnostics", {})), *model_limits(options.model, options.guards)]
+    has_survey = bool(manifest["study"].get("survey"))
+    if options.is_ecological:
+        model = model_method(options.model, options.guards, options.method, options.mean_degree)
+    else:
+        model = model_method("any", options.guards, "laplace", options.mean_degree) + odds_method(survey=has_survey)
     method = study_method(
-        model_method(options.model, options.guards, options.method, options.mean_degree),
+        model,
         len(manifest["units"]),
-        pooled=any(unit["status"] == "pooled" for unit in manifest["units"]),
+        pooled=options.is_ecological and any(unit["status"] == "pooled" for unit in manifest["units"]),
         placebos="placebo_shuffled" in tables["segregation"],
     )
     paths = {entry["file"] for entry in manifest["inputs"]}
@@ -61,6 +66,9 @@ def describe_study(study: Study) -> InferredReport:
         method=method,
         settings=dict(_flattened(manifest["study"], "", paths)),
         places=tables["regions"][["region", "lat", "lon"]],
+        regions_are=manifest.get("regions_are", ""),
+        has_survey=has_survey,
+        placebos_are_lower_ends=not options.is_ecological,
     )
 
 

@@ -16,7 +16,7 @@ from homophily.io.output import atomic_file
 from homophily.study.executors import Submit
 from homophily.support.feedback import progress
 
-FORMAT = 1
+FORMAT = 2
 """Part of every key: raise it when a step's outputs change."""
 
 type Output = dict[str, Any]

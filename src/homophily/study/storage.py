@@ -14,7 +14,9 @@ from homophily.inference.analysis.tie_ends import TieEnds
 from homophily.study.measurement import Measurement, Variables
 from homophily.support.errors import InputError
 
-FORMAT = 1
+FORMAT = 2
+_GUARDS_OF_FORMAT_1 = ["splines", "region_effects", "spatial_terms", "anchoring"]
+"""What `guards = true` meant there."""
 
 
 def write(
@@ -40,9 +42,11 @@ def read(path: Path) -> tuple[dict[str, np.ndarray], dict[Variables, Measurement
     """Open a saved study, whole."""
     try:
         with xr.open_datatree(path, engine="h5netcdf", phony_dims="sort") as tree:
-            if tree.attrs["homophily_study_format"] > FORMAT:
+            if (version := tree.attrs["homophily_study_format"]) > FORMAT:
                 raise InputError(f"{path} was saved by a later homophily, in a newer format. Upgrade to open it.")
             about = json.loads(tree.attrs["about"])
+            if version == 1 and (model := about["manifest"]["study"]["model"])["guards"] is True:
+                model["guards"] = list(_GUARDS_OF_FORMAT_1)
             columns = {name: _column(tree.dataset[f"column_{n}"].values) for n, name in enumerate(about["columns"])}
             sets = map(tuple, about["measurements"])
             measurements = {names: _measurement(tree[f"measurement_{n}"]) for n, names in enumerate(sets)}

@@ -28,8 +28,8 @@ STUDY_FILE = "study.nc"
 class Study(Estimate):
     """The inferred ties of many analysis units, as one whole.
 
-    `segregation`, `mixing`, `decompose` and `local_segregation` take it as their source. For larger areas, give them
-    `regions=study.tables()["regions"]`.
+    `segregation`, `mixing`, `decompose`, `local_mixing` and `local_segregation` take it as their source. For larger
+    areas, give them `regions=study.tables()["regions"]`.
     """
 
     columns: dict[str, np.ndarray]
@@ -55,9 +55,10 @@ class Study(Estimate):
 
         Returns:
             `segregation` and `mixing` of the whole. `units`: each unit's status, and the indices within it. `local`:
-            each region against the whole. `neighbourhoods`: the residential index around each region. `parameters`:
-            the social parameters before and after pooling. `regions`: each one's unit and areas. Where there is
-            something to list, also `decomposition` (by areas), `within_group`, `unmatched` and `usage`.
+            each region against the whole. `local_mixing`: each region's shares of friends. `neighbourhoods`: the
+            residential index around each region. `parameters`: those of preference. `regions`: each one's unit and
+            areas. Where there is something to list, also `decomposition` (by areas), `within_group`, `unmatched` and
+            `usage`.
         """
         return {name: frame.copy() for name, frame in self._tables.items()}
 
@@ -84,6 +85,10 @@ class Study(Estimate):
         if not lacking or kind in ("geographical", "residential"):
             return None
         return not_identified(too_alike(lacking[0]))
+
+    def why_undetermined(self, variables: Sequence[str], kind: Kind) -> str | None:
+        ranges = self.manifest.get("undetermined", {}) if kind in ("total", "social") else {}
+        return next((ranges[name] for name in variables if name in ranges), None)
 
     def users(self, variables: Sequence[str]) -> Floats:
         measured, sizes, order = self._stored(variables)

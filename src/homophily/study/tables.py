@@ -5,15 +5,18 @@ from typing import Any
 import pandas as pd
 
 from homophily.measures.decompose import decompose
+from homophily.measures.local_mixing import local_mixing
 from homophily.measures.local_segregation import local_segregation
 from homophily.measures.mixing import mixing
 from homophily.measures.segregation import segregation
 from homophily.measures.sources.estimate import Estimate
 from homophily.report.caveats.study import failed_units
+from homophily.support.limits import MOST_LOCAL_MIXING_ROWS
 
 _FROM_MANIFEST = ("parameters", "unmatched", "usage")
 TABLE_NAMES = (
-    *("segregation", "units", "decomposition", "within_group", "mixing", "local", "neighbourhoods", "regions"),
+    *("segregation", "units", "decomposition", "within_group", "mixing", "local", "local_mixing"),
+    *("neighbourhoods", "regions"),
     *_FROM_MANIFEST,
 )
 NEIGHBOURHOOD = 10
@@ -37,6 +40,7 @@ def study_tables(
         "within_group": pd.concat(by_groups or [pd.DataFrame()], ignore_index=True),
         "mixing": mixing(study),
         "local": local_segregation(study, divergence=["kl", "tv"]),
+        "local_mixing": _local_mixing(study),
         "neighbourhoods": local_segregation(
             study, neighbourhood=min(NEIGHBOURHOOD, len(regions) - 1), divergence="tv", regions=regions
         ),
@@ -51,6 +55,13 @@ def _whole(study: Estimate, failed: list[str]) -> pd.DataFrame:
     if failed:
         frame.loc[(frame["kind"] != "residential") & (frame["note"] == ""), "note"] = failed_units(failed).text
     return frame
+
+
+def _local_mixing(study: Estimate) -> pd.DataFrame:
+    """Of the variables that are not too large for it."""
+    cells = {name: len(study.regions) * len(study.groups(name)) ** 2 for name in study.variables}
+    names = [name for name, rows in cells.items() if rows <= MOST_LOCAL_MIXING_ROWS]
+    return local_mixing(study, group=names) if names else pd.DataFrame()
 
 
 def _units(study: Estimate, regions: pd.DataFrame, manifest: dict[str, Any]) -> pd.DataFrame:

@@ -6,40 +6,29 @@ from itertools import pairwise, starmap
 import numpy as np
 
 from homophily.data.sci.definition import possible_pairs
-from homophily.inference.analysis.model_fit import Draws, ModelFit, Placebo
+from homophily.inference.analysis.effort import Effort
+from homophily.inference.analysis.model_fit import Draws, ModelFit
+from homophily.inference.analysis.pair_fit import impute
 from homophily.inference.analysis.splitter import Splitter
-from homophily.inference.analysis.tie_ends import TieEnds, log_steps
-from homophily.inference.fitting.posterior import point_estimate, remaining_variance, skew_corrected
+from homophily.inference.analysis.tie_ends import TieEnds
+from homophily.inference.fitting.posterior import remaining_variance, skew_corrected
 from homophily.inference.fitting.runtime import fitting
 from homophily.inference.fitting.sandwich import excess_covariance
 from homophily.inference.fitting.stages import fit_geography, fit_groups
+from homophily.inference.individual.affinity import Resemblance
+from homophily.inference.individual.evidence import PlaceboEvidence, UnitEvidence, gather_evidence
 from homophily.inference.inputs import check_coordinates, why_unfittable
 from homophily.inference.model.gaussian import Gaussian
 from homophily.inference.model.log_mean import build_model
 from homophily.inference.model.options import ModelOptions
-from homophily.inference.model.unit import Unit, prepare_unit
-from homophily.inference.pipeline import Effort, fit_and_stack
+from homophily.inference.model.unit import prepare_unit
+from homophily.inference.pipeline import fit_and_stack
 from homophily.inference.space.observed import Observed
-from homophily.measures.core.sigma import quotient
-from homophily.study.measurement import Variables
+from homophily.study.measurement import Targets, Variables, as_output, placebo_output, stacked
 from homophily.study.pooling import linked_draws
 from homophily.study.steps import Output
-from homophily.support.arrays import Floats, Ints
+from homophily.support.arrays import Bools, Floats, Ints
 from homophily.support.errors import UndefinedError
-
-
-@dataclass(frozen=True)
-class Targets:
-    """What every unit measures, and what they all share."""
-
-    whole: Floats
-    """[groups of each variable...]: the users of all units."""
-    sets: tuple[Variables, ...]
-    draws: tuple[int, ...]
-    """For each set."""
-    unseen: Floats
-    """[draws]: standard normal. How ties spread inside a region is one unknown, not one per unit."""
-    placebos: int
 
 
 @dataclass(frozen=True)
@@ -54,8 +43,37 @@ class PooledPrior:
 
 
 @fitting()
+def fit_resemblance(observed: Observed, areas: Ints, options: ModelOptions, placebos: int, seed: list[int]) -> Output:
+    """The default method's one fit: a unit's resemblance, and the SCI of its absent pairs. See `as_evidence`.
+
+    `areas` [regions] tells apart the areas that were merged into the unit.
+    """
+    _check(observed)
+    unit, rng = prepare_unit(observed, options), np.random.default_rng(seed)
+    mode, evidence = gather_evidence(observed, replace(options, fuzzy=unit.fuzz), unit, placebos, rng)
+    output: Output = {
+        "imputed": impute(observed, mode) * _counted(observed, areas),
+        "placebos": [placebo.kind for placebo in evidence.placebos],
+        "placebo_users": np.array([placebo.users for placebo in evidence.placebos]),
+    }
+    for number, found in enumerate([evidence.resemblance, *(placebo.resemblance for placebo in evidence.placebos)]):
+        output |= {f"mean_{number}": found.mean, f"covariance_{number}": found.covariance} if found else {}
+    return output
+
+
+def as_evidence(observed: Observed, output: Output) -> UnitEvidence:
+    """What `fit_resemblance` found."""
+    real, *made_up = (
+        Resemblance(output[f"mean_{number}"], output[f"covariance_{number}"]) if f"mean_{number}" in output else None
+        for number in range(1 + len(output["placebos"]))
+    )
+    placebos = map(PlaceboEvidence, output["placebos"], output["placebo_users"], made_up, strict=True)
+    return UnitEvidence(observed, real, list(placebos))
+
+
+@fitting()
 def fit_alone(observed: Observed, options: ModelOptions) -> Output:
-    """The first stage: a unit's Laplace posterior under the plain prior. Nothing is measured."""
+    """The paper's first stage: a unit's Laplace posterior under the plain prior. Nothing is measured."""
     _check(observed)
     baseline = fit_geography(observed, options, prepare_unit(observed, options))
     mode = fit_groups(observed, options, baseline)
@@ -82,10 +100,9 @@ def fit_and_measure(
     targets: Targets,
     seed: list[int],
 ) -> Output:
-    """The second stage: refit and stack, then split the unit's ties at the composition of the whole.
+    """The paper's second stage: refit and stack, then split the unit's ties at the composition of the whole.
 
-    `areas` [regions] tells apart the areas that were merged into the unit. Tie ends are in units of SCI x pairs of
-    people, which all units share.
+    `areas` is as in `fit_resemblance`. Tie ends are in units of SCI x pairs of people, which all units share.
     """
     _check(observed)
     refitting, drawing = np.random.default_rng(seed).spawn(2)
@@ -95,27 +112,21 @@ def fit_and_measure(
     with np.errstate(invalid="ignore"):
         fit = fit_and_stack(observed, models, effort, refitting, unit=unit, pooled=prior)
     if borrowed:
-        fit.results = tuple(_discounted(observed, unit, result, borrowed, targets.whole) for result in fit.results)
-    users, absent = observed.margin(observed.users, ())[:, 0], observed.absent_pairs
-    linked = np.zeros((areas.max() + 1,) * 2, bool)
-    linked[areas[observed.first], areas[observed.second]] = True
-    # Merging two areas must not make up ties between them that the study lacks between all other areas.
-    counted = (linked | linked.T)[areas[absent[0]], areas[absent[1]]]
+        fit.results = tuple(_discounted(result, borrowed) for result in fit.results)
+    users, absent, counted = observed.totals, observed.absent_pairs, _counted(observed, areas)
     known = observed.sci @ possible_pairs(users, observed.first, observed.second)
 
-    by_model, imputed = [], []
+    by_model, imputed, shrunk = [], [], 0
     for result in fit.results:
         imputed.append(float(result.imputed * counted @ possible_pairs(users, *absent)))
         model = build_model(observed, result.options, unit)
         splitter = Splitter.of(observed, model, result.imputed * counted).within(targets.whole)
         scale = 2 * (known + imputed[-1]) / splitter.destinations.ends.sum()
-        found = measure_targets(splitter, _draws(result, borrowed, targets, drawing), targets)
+        found = measure_targets(splitter, _draws(result, borrowed, targets, drawing), targets.given_by(result.options))
+        shrunk = max(shrunk, len(set(splitter.shrunk)))
         by_model.append({names: TieEnds(scale * ties.ends, ties.steps) for names, ties in found.items()})
-    output = as_output({names: _stacked(by_model, fit.weights, names) for names in targets.sets}, targets)
-    for row, name in enumerate(observed.variables):
-        shares = observed.margin(targets.whole[None], [name])[0] / targets.whole.sum()
-        for kind, placebo in fit.best.placebos[name].items():
-            output[f"placebo_{row}_{kind}"] = _at_shares(placebo, shares, output[f"ends_{row}"][1].sum(axis=(1, 2)))
+    output = as_output({names: stacked(by_model, fit.weights, names) for names in targets.sets}, targets)
+    output |= placebo_output(fit.best.placebos, output, targets)
     posterior = fit.best.posterior
     return output | {
         "names": posterior.names,
@@ -125,31 +136,20 @@ def fit_and_measure(
         "weights": fit.weights.tolist(),
         "imputed": float(fit.weights @ imputed),
         "placebos_failed": int(fit.best.diagnostics["placebos not converged"]),
+        "shrunk": shrunk,
     }
 
 
-def measure_targets(splitter: Splitter, draws: Draws, targets: Targets) -> dict[Variables, TieEnds]:
-    """The ties of those wanted sets that lie in one of the model's factors."""
-    counts = {
-        names: count
-        for names, count in zip(targets.sets, targets.draws, strict=True)
-        if any(set(names) <= set(part.variables) for part in splitter.parts)
-    }
+def measure_targets(splitter: Splitter, draws: Draws, counts: dict[Variables, int]) -> dict[Variables, TieEnds]:
+    """The ties of some sets of variables, each with so many draws."""
     ends, edges = splitter.ends(draws.names, draws.estimate), sorted({0, *counts.values()})
     runs: dict[Variables, list[TieEnds]] = {names: [] for names in counts}
     for run in starmap(slice, pairwise(edges)):
-        some = replace(draws, values=draws.values[run], unseen=draws.unseen[run])
+        some = replace(draws, values=draws.values[run])
         sets = [names for names, count in counts.items() if count >= run.stop]
         for names, ties in zip(sets, splitter.ties(some, ends, sets), strict=True):
             runs[names].append(ties)
     return {names: TieEnds(own[0].ends, np.concatenate([ties.steps for ties in own])) for names, own in runs.items()}
-
-
-def as_output(found: dict[Variables, TieEnds], targets: Targets) -> Output:
-    """`ends_N` and `steps_N` for the N-th wanted set."""
-    if not all(np.isfinite(ties.ends).all() for ties in found.values()):
-        raise UndefinedError("its parameters give ties that are not finite")
-    return {f"{part}_{targets.sets.index(n)}": array for n, ties in found.items() for part, array in vars(ties).items()}
 
 
 def _check(observed: Observed) -> None:
@@ -158,51 +158,24 @@ def _check(observed: Observed) -> None:
     check_coordinates(observed, "the regions")
 
 
-def _discounted(observed: Observed, unit: Unit, result: ModelFit, borrowed: PooledPrior, whole: Floats) -> ModelFit:
-    """The result with dependence among pairs allowed for in its mean too, and the point estimate that follows."""
-    prior, posterior = borrowed.prior, result.posterior
+def _counted(observed: Observed, areas: Ints) -> Bools:
+    """Which of the absent pairs get ties. Merging two areas must not make up ties that all other areas lack."""
+    linked, (first, second) = np.zeros((areas.max() + 1,) * 2, bool), observed.absent_pairs
+    linked[areas[observed.first], areas[observed.second]] = True
+    return (linked | linked.T)[areas[first], areas[second]]
+
+
+def _discounted(result: ModelFit, borrowed: PooledPrior) -> ModelFit:
+    """The result with dependence among pairs allowed for in its mean too."""
+    if not borrowed.discount:
+        return result
+    prior, posterior, (gain, covariance) = borrowed.prior, result.posterior, borrowed.discount
     rows = [posterior.names.index(name) for name in prior.names]
-    if borrowed.discount:
-        gain, covariance = borrowed.discount
-        mean = prior.mean + gain @ (posterior.mean[rows] - prior.mean)
-        posterior = posterior.replace(Gaussian(prior.names, mean, covariance))
-    # A distance matters as much as its groups do in the whole, where it will be measured.
-    evened = replace(observed, users=np.multiply.outer(observed.margin(observed.users, ())[:, 0], whole / whole.sum()))
-    model = build_model(evened, result.options, unit, (prior,))
-    # That units differ is no doubt about their distances. Only this unit's noise counts, and the pooled mean's error.
-    noise = posterior.covariance - posterior.covariance @ np.linalg.solve(model.prior.covariance, posterior.covariance)
-    noise[np.ix_(rows, rows)] += borrowed.shared.T @ borrowed.shared / len(borrowed.shared)
-    estimate = point_estimate(model, replace(posterior, covariance=noise))
-    return replace(result, posterior=posterior, draws=replace(result.draws, estimate=estimate))
+    mean = prior.mean + gain @ (posterior.mean[rows] - prior.mean)
+    posterior = posterior.replace(Gaussian(prior.names, mean, covariance))
+    return replace(result, posterior=posterior, draws=replace(result.draws, estimate=posterior.mean))
 
 
 def _draws(result: ModelFit, borrowed: PooledPrior | None, targets: Targets, rng: np.random.Generator) -> Draws:
     names, shared = (borrowed.prior.names, borrowed.shared) if borrowed else ((), np.zeros((max(targets.draws), 0)))
-    values = linked_draws(result.posterior, names, shared, rng)
-    return replace(result.draws, values=values, unseen=targets.unseen)
-
-
-def _stacked(by_model: list[dict[Variables, TieEnds]], weights: Floats, names: Variables) -> TieEnds:
-    """The weighted mean of the models that give these variables. Each supplies its weight's share of the draws."""
-    able = [row for row, found in enumerate(by_model) if names in found]
-    members, weights = [by_model[row][names] for row in able], weights[able] + 1e-12
-    if len(members) == 1:
-        return members[0]
-    weights, count = weights / weights.sum(), len(members[0].steps)
-    ends = np.tensordot(weights, [ties.ends for ties in members], 1)
-    suppliers = np.searchsorted(np.cumsum(weights)[:-1], (np.arange(count) + 0.5) / count)
-    return TieEnds(ends, np.array([log_steps(drawn(members[m], row), ends) for row, m in enumerate(suppliers)]))
-
-
-def drawn(ties: TieEnds, row: int) -> Floats:
-    """[3 kinds, regions, groups, groups]: one draw."""
-    one = TieEnds(ties.ends, ties.steps[row : row + 1])
-    return np.concatenate([one.draws(kind) for kind in range(len(ties.ends))])
-
-
-def _at_shares(placebo: Placebo, shares: Floats, totals: Floats) -> Floats:
-    """A placebo's `social` ends, moved from its own composition to `shares` [groups] and to `totals` [regions]."""
-    own = placebo.shares[:, None, :, None] * placebo.shares[:, None, None, :]
-    preference = quotient(placebo.ends, own * placebo.ends.sum(axis=(2, 3), keepdims=True), empty=1.0)
-    ends = preference * np.outer(shares, shares)
-    return quotient(ends * totals[:, None, None], ends.sum(axis=(2, 3), keepdims=True))
+    return replace(result.draws, values=linked_draws(result.posterior, names, shared, rng))

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from homophily.data.sci.alignment import Unmatched
-from homophily.report.caveats.model import failed_placebos
+from homophily.report.caveats.model import failed_placebos, shrunk_draws
 from homophily.report.sentences import Statement
 from homophily.support.wording import counted, listing
 
@@ -32,6 +32,7 @@ class StudyCoverage:
     """By unit, its share of the users and its error."""
     failed_first: Sequence[str]
     failed_placebos: int
+    shrunk_draws: int
     fewer_draws: Mapping[tuple[str, ...], int]
 
     def sentences(self) -> list[str]:
@@ -80,6 +81,8 @@ class StudyCoverage:
             yield f"The first fit of {units} failed, so the pooled prior has nothing from there."
         if self.failed_placebos:
             yield failed_placebos(self.failed_placebos).text
+        if self.shrunk_draws:
+            yield shrunk_draws(self.shrunk_draws).text
         for names, count in self.fewer_draws.items():
             yield f"To bound memory, the intervals of {' x '.join(names)} rest on {count} draws."
 
