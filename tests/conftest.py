@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from inference_helpers import in_counties, infer, infer_by_paper
 
 import homophily as hp
 from homophily.cli.main import main
@@ -53,4 +54,22 @@ def society():
 
 @pytest.fixture(scope="session")
 def fit(society):
-    return hp.infer(society.sci, society.population, society.regions, group="group", placebos=1, draws=100, rng=0)
+    """Its default fit, with its survey."""
+    return infer(society, survey=society.survey, placebos=1, draws=100)
+
+
+@pytest.fixture(scope="session")
+def paper_fit(society):
+    """Its fit without the affinity guard, in which the SCI alone is taken to show preference."""
+    return infer_by_paper(society, placebos=1, draws=100)
+
+
+@pytest.fixture(scope="session")
+def nested():
+    """A society of 144 small areas, whose SCI is between 36 counties."""
+    return in_counties(hp.simulate(144, settlements=2, spacing_km=10, rng=0))
+
+
+@pytest.fixture(scope="session")
+def nested_fit(nested):
+    return infer(nested, survey=nested.survey, sci_region="county", draws=100)

@@ -1,6 +1,9 @@
 """Small units and slow, obvious twins for the tests of inference."""
 
+from dataclasses import replace
+
 import numpy as np
+import pandas as pd
 
 import homophily as hp
 from homophily.data.sci.alignment import read_geosocial
@@ -11,6 +14,8 @@ from homophily.inference.model.options import ModelOptions
 from homophily.inference.model.preference import tabulate
 from homophily.inference.model.unit import prepare_unit
 
+WITHOUT_AFFINITY = ("splines", "region_effects", "spatial_terms", "anchoring")
+
 
 def infer(society, **options):
     """A quick fit of a society, any of whose tables may be replaced."""
@@ -19,13 +24,41 @@ def infer(society, **options):
     return hp.infer(**tables, **{"group": variables, "placebos": 0, "draws": 20, "rng": 0, **options})
 
 
+def infer_by_paper(society, **options):
+    """The same by the geo paper's model, with the guards against misfit of geography."""
+    return infer(society, **{"guards": WITHOUT_AFFINITY, **options})
+
+
+def paper_options(observed, **options):
+    [options] = models_for(ModelOptions(**{"guards": WITHOUT_AFFINITY, **options}), observed.groups_by_variable)
+    return options
+
+
+def in_counties(society):
+    """The society with an SCI between counties of four neighbouring regions, which `regions` names in `county`."""
+    regions, side = society.regions, round(np.sqrt(len(society.regions)) / 2)
+    row = pd.qcut(regions["lat"], side, labels=False)
+    column = regions.groupby(row)["lon"].transform(lambda lon: pd.qcut(lon, side, labels=False))
+    regions = regions.assign(county=(row * side + column).map("C{:02}".format))
+    county, people = regions.set_index("region")["county"], society.population.groupby("region")["count"].sum()
+    member = pd.get_dummies(county, dtype=float)
+
+    def pairs(counts):
+        return np.outer(counts, counts) - np.diag(counts)
+
+    ends = society.sci.pivot(index="user_loc", columns="fr_loc", values="scaled_sci") * pairs(people)
+    sci = member.T @ ends @ member / pairs(people @ member)
+    sci = (1e9 * sci / sci.max(axis=None)).round().rename_axis(index="user_loc", columns="fr_loc")
+    return replace(society, regions=regions, sci=sci.stack().reset_index(name="scaled_sci"))
+
+
 def observed_of(society):
     variables = list(society.truth["variable"].unique())
     return observe(read_geosocial(society.sci, society.population, society.regions, group=variables))
 
 
 def model_of(observed, **options):
-    [options] = models_for(ModelOptions(**options), observed.groups_by_variable)
+    options = paper_options(observed, **options)
     return build_model(observed, options, prepare_unit(observed, options))
 
 

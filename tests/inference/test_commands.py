@@ -16,7 +16,8 @@ def inputs(society, tmp_path):
 
 
 def test_infer_writes_what_python_gives(cli, inputs, fit, tmp_path):
-    done = cli(*inputs, "--seed", 0, "--placebos", 1, "--draws", 100, "--format", "csv", "--by-distance")
+    options = ["--seed", 0, "--placebos", 1, "--draws", 100, "--format", "csv", "--by-distance"]
+    done = cli(*inputs, "--survey", tmp_path / "survey.csv", *options)
     assert done.status == 0
     assert done.out == (tmp_path / "out/segregation.csv").read_text()
     expected = hp.segregation(fit).drop(columns="note")

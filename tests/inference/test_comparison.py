@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from inference_helpers import by_kind, infer
+from inference_helpers import by_kind, infer, infer_by_paper
 from scipy import integrate, stats
 
 import homophily as hp
@@ -20,8 +20,8 @@ def test_comparison_picks_the_model_that_made_the_data(truth):
     assert (table["difference"][1:] < -2 * table["independent_error"][1:]).all()
 
 
-def test_held_out_regions_favour_social_structure_where_there_is_some(society, fit):
-    fits = {"social": fit, "geography": infer(society, social=False)}
+def test_held_out_regions_favour_social_structure_where_there_is_some(society, paper_fit):
+    fits = {"social": paper_fit, "geography": infer_by_paper(society, social=False)}
     regions, pairs = hp.compare(fits, holdout="regions", folds=3), hp.compare(fits)
     assert regions["model"].tolist() == ["social", "geography"]
     assert regions["elpd"][0] < pairs["elpd"][0]
@@ -82,10 +82,10 @@ def test_the_prior_predicts_far_more_loosely_than_the_posterior(fit):
     assert (fit.check("variation", prior=True)["high"] > 10 * fit.check("variation")["high"]).all()
 
 
-def test_sensitivity_refits_under_other_assumptions(fit):
-    table = fit.sensitivity()
+def test_sensitivity_refits_under_other_assumptions(paper_fit):
+    table = paper_fit.sensitivity()
     social = table[table["kind"] == "social"].set_index("scenario")["segregation"]
-    assert social["as fitted"] == by_kind(hp.segregation(fit))["social"]
+    assert social["as fitted"] == by_kind(hp.segregation(paper_fit))["social"]
     assert social["opportunities and exposure from shuffled compositions"] < social["as fitted"] / 4
     usage = social.filter(like="usage")
     assert usage.nunique() == 4
@@ -105,8 +105,8 @@ def test_hybrid_assortativity_is_that_of_its_distances_at_any_distance(society):
     assert profile["log_ratio"].to_numpy() == pytest.approx(np.log(ratio), abs=1e-4)
 
 
-def test_slopes_summarise_each_regions_profile(fit):
-    profile, slopes = fit.distance_profile("R0007"), fit.distance_slopes().set_index("region")
+def test_slopes_summarise_each_regions_profile(paper_fit):
+    profile, slopes = paper_fit.distance_profile("R0007"), paper_fit.distance_slopes().set_index("region")
     slope = stats.linregress(np.log(profile["km"]), profile["assortativity"]).slope
     assert slopes["assortativity_slope"]["R0007"] == pytest.approx(slope)
 

@@ -3,16 +3,19 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from inference_helpers import by_kind, infer
+from inference_helpers import by_kind, infer, infer_by_paper, paper_options
 
 import homophily as hp
 from homophily.data.sci.definition import possible_pairs
 from homophily.inference.fitting import mode
 from homophily.inference.fitting.sandwich import excess_covariance
 from homophily.inference.fitting.stages import continue_from, fit_geography, fit_groups
-from homophily.inference.model.factorisation import models_for
-from homophily.inference.model.options import ModelOptions
 from homophily.inference.model.unit import prepare_unit
+
+
+@pytest.fixture(params=["fit", "paper_fit"])
+def either(request):
+    return request.getfixturevalue(request.param)
 
 
 def test_a_fit_recovers_the_truth(society, fit):
@@ -21,43 +24,63 @@ def test_a_fit_recovers_the_truth(society, fit):
     assert (by_kind(found, "low") <= truth + 1e-12).all()
     assert (by_kind(found, "high") >= truth - 1e-12).all()
     assert by_kind(found)["residential"] == pytest.approx(truth["residential"], rel=1e-12)
-    distances = fit.distances().merge(society.distances, on=["ego", "alter"])
+
+
+def test_the_papers_model_comes_near_the_truth_where_there_is_no_affinity(society, paper_fit):
+    found, truth = hp.segregation(paper_fit), by_kind(society.truth)
+    assert by_kind(found).to_dict() == pytest.approx(truth.to_dict(), rel=0.25)
+    # Its narrow interval of `geographical` makes no allowance for sorting inside regions, which the society has.
+    assert truth.between(by_kind(found, "low"), by_kind(found, "high"))[["total", "social"]].all()
+
+
+def test_the_papers_model_recovers_the_distances_from_the_sci_alone(society, paper_fit):
+    distances = paper_fit.distances().merge(society.distances, on=["ego", "alter"])
     assert distances["distance_x"].to_numpy() == pytest.approx(distances["distance_y"], abs=0.15)
 
 
-def test_placebos_give_far_less_than_the_real_compositions(fit):
-    social = hp.segregation(fit).set_index("kind").loc["social"]
+def test_placebos_give_far_less_than_the_real_compositions(either):
+    social = hp.segregation(either).set_index("kind").loc["social"]
     assert max(social["placebo_shuffled"], social["placebo_smooth"]) < social["segregation"] / 3
 
 
 def test_no_preference_gives_no_social_segregation():
     society = hp.simulate(60, homophily=0, rng=2)
-    found = hp.segregation(infer(society, draws=100))
+    found = hp.segregation(infer(society, survey=society.survey, draws=100))
     assert by_kind(found)["social"] < 0.005
     assert by_kind(found, "low")["social"] <= by_kind(society.truth)["social"]
     assert by_kind(found)["geographical"] == pytest.approx(by_kind(society.truth)["geographical"], rel=0.05)
 
 
-def test_ties_keep_the_observed_volumes_and_the_mean_degree(fit):
-    sigma, pairs = fit.sigma(["group"], "total"), fit.pairs()
+def test_ties_keep_the_observed_volumes_and_the_mean_degree(either):
+    sigma, pairs = either.sigma(["group"], "total"), either.pairs()
     volumes = pairs.groupby("region")["observed"].sum() + pairs.groupby("other_region")["observed"].sum()
     assert sigma.ties.sum(axis=(1, 2)) == pytest.approx((volumes / volumes.sum()).to_numpy(), rel=1e-4)
-    assert sigma.density * fit.headcount() == pytest.approx(350, rel=1e-4)
+    assert sigma.density * either.headcount() == pytest.approx(350, rel=1e-4)
     mixing = sigma.ties.sum(axis=0)
     assert mixing == pytest.approx(mixing.T, rel=1e-4)
 
 
-def test_the_estimate_depends_on_neither_seed_nor_draws_nor_row_order(society, fit):
+def test_the_papers_estimate_depends_on_neither_seed_nor_draws_nor_row_order(society, paper_fit):
     shuffled = {
         name: getattr(society, name).sample(frac=1, random_state=0) for name in ("sci", "population", "regions")
     }
-    again = hp.segregation(infer(society, rng=5, **shuffled))
-    assert by_kind(again).to_numpy() == pytest.approx(by_kind(hp.segregation(fit)), rel=1e-5)
+    again = hp.segregation(infer_by_paper(society, rng=5, **shuffled))
+    assert by_kind(again).to_numpy() == pytest.approx(by_kind(hp.segregation(paper_fit)), rel=1e-5)
 
 
-def test_a_seed_repeats_everything_on_any_number_of_threads(society, fit, monkeypatch):
+def test_the_default_estimate_ignores_row_order_and_hardly_moves_with_the_seed(society, fit):
+    names, expected = ("sci", "population", "regions", "survey"), by_kind(hp.segregation(fit)).to_numpy()
+    shuffled = {name: getattr(society, name).sample(frac=1, random_state=0) for name in names}
+    assert by_kind(hp.segregation(infer(society, **shuffled))).to_numpy() == pytest.approx(expected, rel=1e-3)
+    reseeded = infer(society, survey=society.survey, rng=5)
+    assert by_kind(hp.segregation(reseeded)).to_numpy() == pytest.approx(expected, rel=0.03)
+
+
+def test_a_seed_repeats_everything_on_any_number_of_threads(society, fit, paper_fit, monkeypatch):
     monkeypatch.setenv("HOMOPHILY_THREADS", "1")
-    pd.testing.assert_frame_equal(hp.segregation(infer(society, placebos=1, draws=100)), hp.segregation(fit))
+    for first, options in [(fit, {"survey": society.survey}), (paper_fit, {"guards": paper_fit.best.options.guards})]:
+        again = infer(society, **options, placebos=1, draws=100)
+        pd.testing.assert_frame_equal(hp.segregation(again), hp.segregation(first))
 
 
 def test_absent_pairs_are_unknown_not_zero(society):
@@ -88,7 +111,7 @@ def test_users_give_exposure_and_the_census_opportunities(society):
 def test_equal_compositions_give_a_reason_in_place_of_a_number(society):
     totals = society.population.groupby("region")["count"].transform("sum")
     shares = society.population["group"].map({"group 1": 0.5, "group 2": 0.3, "group 3": 0.2})
-    fit = infer(society, population=society.population.assign(count=(totals * shares).round()))
+    fit = infer_by_paper(society, population=society.population.assign(count=(totals * shares).round()))
     found = hp.segregation(fit)
     assert by_kind(found)[["total", "social"]].isna().all()
     assert "same composition" in by_kind(found, "note")["social"]
@@ -158,14 +181,14 @@ def test_delaware_says_why_it_has_no_numbers(shared):
 def test_new_mexico_gives_numbers_once_its_gap_is_accepted(shared):
     with pytest.raises(hp.InputError, match="35013"):
         real(shared, "NM")
-    found = by_kind(hp.segregation(real(shared, "NM", max_unmatched=0.2)))
-    assert found.between(0, 1).all()
-    assert found["geographical"] < found["residential"]
+    found = hp.segregation(real(shared, "NM", max_unmatched=0.2))
+    assert found.eval("0 <= low <= high <= 1").all()
+    assert by_kind(found)["geographical"] < by_kind(found)["residential"]
 
 
 def test_the_higher_of_two_modes_is_kept_and_the_other_widens_the_interval(shared):
     observed = real(shared, "NY", social=False).observed
-    [options] = models_for(ModelOptions(), observed.groups_by_variable)
+    options = paper_options(observed)
     baseline = fit_geography(observed, options, prepare_unit(observed, options))
     best = fit_groups(observed, options, baseline)
     nearest = continue_from(baseline.mode, best.model)

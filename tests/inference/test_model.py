@@ -3,7 +3,7 @@ from dataclasses import replace
 import jax
 import numpy as np
 import pytest
-from inference_helpers import dense_ratios, model_of, observed_of
+from inference_helpers import dense_ratios, model_of, observed_of, paper_options
 from scipy.linalg import cho_solve
 from scipy.special import softmax
 
@@ -17,8 +17,6 @@ from homophily.inference.fitting.log_posterior import JointPrior
 from homophily.inference.fitting.posterior import laplace
 from homophily.inference.fitting.stages import fit_geography, fit_groups
 from homophily.inference.model.distances import Factor, Variable
-from homophily.inference.model.factorisation import models_for
-from homophily.inference.model.options import ModelOptions
 from homophily.inference.model.unit import prepare_unit
 from homophily.measures.core.counterfactuals import from_ends
 from homophily.measures.core.pooling import sum_out
@@ -166,14 +164,15 @@ def test_a_draw_too_extreme_to_measure_still_keeps_the_observed_ties(observed, m
     with pytest.raises(hp.ConvergenceError):
         splitter.ends(names, extreme)
     ends = splitter.ends(names, estimate)
-    [ties] = splitter.ties(Draws(names, estimate, extreme[None], np.zeros(1)), ends, [["group"]])
+    [ties] = splitter.ties(Draws(names, estimate, extreme[None]), ends, [["group"]])
+    assert set(splitter.shrunk) == {0}
     assert ties.draws(0).sum() == pytest.approx(ends[0][0].sum(), rel=0.05)
     assert np.trace(ties.draws(0)[0].sum(axis=0)) < np.trace(ends[0][0].sum(axis=0)) / 2
 
 
 def test_the_laplace_mean_allows_for_skew():
     observed = observed_of(hp.simulate(32, groups={"group": 2}, rng=2))
-    [options] = models_for(ModelOptions(), observed.groups_by_variable)
+    options = paper_options(observed)
     mode = fit_groups(observed, options, fit_geography(observed, options, prepare_unit(observed, options)))
     # The distance's marginal by quadrature, with the other parameters at their best for each value of it.
     column, values, heights = mode.covariance_columns[:, 4], np.linspace(0.05, 1.65, 33), []

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from inference_helpers import by_kind, infer, model_of, observed_of
+from inference_helpers import by_kind, infer, infer_by_paper, model_of, observed_of
 
 import homophily as hp
 from homophily.data.sci.definition import possible_pairs
@@ -18,7 +18,7 @@ def two():
 
 @pytest.fixture(scope="module")
 def stacked(two):
-    return infer(two, stack=["race+age", "race,age"])
+    return infer_by_paper(two, stack=["race+age", "race,age"])
 
 
 def test_each_variable_is_recovered_and_stacking_mixes_the_factorisations(two, stacked):
@@ -97,7 +97,7 @@ def test_a_latent_dimension_takes_up_an_unobserved_variable(society):
 
 def test_an_ordinal_prior_orders_the_distances(society):
     order = ["group 2", "group 1", "group 3"]
-    fit = infer(society, model="hybrid", priors={"group": order}, dispersion="constant")
+    fit = infer_by_paper(society, model="hybrid", priors={"group": order}, dispersion="constant")
     distance = fit.distances().set_index(["ego", "alter"])["distance"]
     assert distance[order[0], order[2]] == pytest.approx(distance[order[0], order[1]] + distance[order[1], order[2]])
     assert distance[order[0], order[1]] > 0.1
@@ -112,6 +112,8 @@ def test_without_social_structure_all_segregation_is_geographical(society):
 @pytest.mark.parametrize("method", ["nuts", "svi"])
 def test_laplace_means_lie_within_a_quarter_deviation_of_the_samplers(method):
     society = hp.simulate(30, model="hybrid", groups={"group": 2}, noise=0.1, rng=4)
-    laplace, sampled = (infer(society, model="hybrid", method=name).parameters() for name in ("laplace", method))
+    laplace, sampled = (
+        infer_by_paper(society, model="hybrid", method=name).parameters() for name in ("laplace", method)
+    )
     assert (np.abs(laplace["mean"] - sampled["mean"]) < sampled["model_deviation"] / 4).all()
     assert sampled["model_deviation"].to_numpy() == pytest.approx(laplace["model_deviation"], rel=0.2)

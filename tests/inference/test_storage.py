@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import h5netcdf
+import numpy as np
 import pandas as pd
 import pytest
 from inference_helpers import infer
@@ -10,13 +11,38 @@ import homophily as hp
 STORED = Path(__file__).parent / "stored"
 
 
-def test_a_saved_fit_gives_the_same_results(fit, tmp_path):
+def assert_same_results(one, other):
+    methods = (hp.Fit.distances, hp.Fit.parameters, hp.Fit.pairs, hp.Fit.diagnostics)
+    for result in (hp.segregation, hp.mixing, hp.local_mixing, *methods):
+        pd.testing.assert_frame_equal(result(one), result(other), check_exact=True)
+    pd.testing.assert_frame_equal(*(fit.distance_profile(other.regions[0]) for fit in (one, other)))
+
+
+@pytest.mark.parametrize("name", ["fit", "paper_fit", "nested_fit"])
+def test_a_saved_fit_gives_the_same_results(name, request, tmp_path):
+    fit = request.getfixturevalue(name)
     fit.save(tmp_path)
     again = hp.load(tmp_path / "fit.nc")
     assert again.best.options == fit.best.options
-    for result in (hp.segregation, hp.mixing, hp.Fit.distances, hp.Fit.parameters, hp.Fit.pairs, hp.Fit.diagnostics):
-        pd.testing.assert_frame_equal(result(again), result(fit), check_exact=True)
-    pd.testing.assert_frame_equal(again.distance_profile("R0001"), fit.distance_profile("R0001"))
+    assert_same_results(again, fit)
+
+
+def test_a_saved_range_stays_a_range(society, tmp_path):
+    fit = infer(society)
+    fit.save(tmp_path)
+    assert "Only a range" in hp.load(tmp_path).why_undetermined(["group"], "social")
+    assert_same_results(hp.load(tmp_path), fit)
+
+
+def test_a_fit_of_format_1_keeps_its_results_when_saved_again(tmp_path):
+    old = hp.load(STORED / "format_1.nc")
+    old.save(tmp_path)
+    with h5netcdf.File(tmp_path / "fit.nc") as file:
+        assert file.attrs["homophily_format"] == 2
+    again = hp.load(tmp_path)
+    assert_same_results(again, old)
+    for kind in ("total", "social", "geographical"):
+        assert np.array_equal(again.sigma_draws(old.variables, kind).ties, old.sigma_draws(old.variables, kind).ties)
 
 
 def test_any_label_survives_and_so_does_a_fit_without_a_model(society, tmp_path):
@@ -29,12 +55,24 @@ def test_any_label_survives_and_so_does_a_fit_without_a_model(society, tmp_path)
     pd.testing.assert_frame_equal(hp.segregation(hp.load(tmp_path)), hp.segregation(fit))
 
 
-@pytest.mark.parametrize("version", [1])
+@pytest.mark.parametrize("version", [1, 2])
 def test_each_released_format_opens_with_its_numbers(version):
     fit, expected = hp.load(STORED / f"format_{version}.nc"), pd.read_csv(STORED / f"format_{version}.csv")
     pd.testing.assert_frame_equal(hp.segregation(fit)[list(expected)], expected, check_dtype=False)
     assert len(hp.compare([fit])) == 2
     assert fit.sigma_draws(fit.variables, "social").ties.shape[0] == 20
+
+
+def test_joint_variables_of_format_1_are_measured_as_release_0_2_measured_them():
+    found = hp.segregation(hp.load(STORED / "format_1.nc"), joint=True)
+    expected = pd.read_csv(STORED / "format_1_joint.csv")
+    pd.testing.assert_frame_equal(found[list(expected)], expected, check_dtype=False, rtol=1e-4)
+
+
+def test_format_2_opens_with_its_small_areas_and_its_ranges():
+    fit = hp.load(STORED / "format_2.nc")
+    assert (len(fit.regions), fit.pairs()["region"].nunique()) == (64, 16)
+    assert "survey" in fit.sources and list(fit.best.undetermined) == ["age"]
 
 
 def test_files_that_are_not_fits_are_named(fit, tmp_path):

@@ -9,8 +9,8 @@ import pytest
 
 import homophily as hp
 from homophily.data.sci.alignment import Unmatched
-from homophily.inference.analysis.stack import Stack
 from homophily.inference.reporting import write_fit
+from homophily.inference.stack import Stack
 
 
 def test_the_page_opens_with_the_estimates_and_their_limits(fit, fit_folder, read):
@@ -18,12 +18,17 @@ def test_the_page_opens_with_the_estimates_and_their_limits(fit, fit_folder, rea
     social, total = rows.loc["social"], rows.loc["total"]
     assert f"is {total.segregation:.3f} (95% interval {total.low:.3f} to {total.high:.3f})" in page.sections["findings"]
     assert f"(social) gives {social.segregation:.3f} ({social.low:.3f} to" in page.sections["findings"]
-    for words in ("Placebo level", "Coverage", "Every region matched", "Imputed pairs", "can exceed", "model-implied"):
+    for words in ("Placebo level", "Coverage", "Every region matched", "Imputed pairs", "can exceed"):
         assert words in page.sections["limits"]
+    assert "Friends per group come from the survey" in page.sections["limits"]
     assert list(page.sections)[:3] == ["header", "findings", "limits"]
     assert "Unified framework for measuring segregation" in page.sections["methods"]
     assert {"Segregation by kind", "Mixing by group, social", "Observed against fitted ties"} <= set(page.pictures)
     assert f"{total.segregation:.3f}" in page.pictures["Segregation by kind"]
+
+
+def test_without_a_survey_friends_per_group_are_said_to_be_model_implied(paper_fit, tmp_path, read):
+    assert "only model-implied" in read(hp.write_report(paper_fit, tmp_path)).sections["limits"]
 
 
 def test_a_simulated_societys_page_says_so_and_gives_the_truth(fit, society, tmp_path, read):

@@ -29,11 +29,9 @@ def widths(container):
 
 
 @pytest.fixture(scope="module")
-def fit(society):
+def fit(paper_fit):
     """Without place affinity, every kind has an estimate. Ranges are tested in test_ranges.py."""
-    guards = ["splines", "region_effects", "spatial_terms", "anchoring"]
-    inputs = society.sci, society.population, society.regions
-    return hp.infer(*inputs, group="group", guards=guards, placebos=1, draws=100, rng=0)
+    return paper_fit
 
 
 @pytest.fixture(scope="module")
