@@ -51,10 +51,11 @@ def compare(
     if len(models) < 2:
         raise InputError("A comparison needs at least two models.")
     (first_name, (fit, reference)), *others = models.items()
+    regions = fit.observed.regions
     for name, (other, result) in others:
         ours, theirs = reference.pairs.counts.ties, result.pairs.counts.ties
         if not (
-            np.array_equal(fit.regions, other.regions) and ours.shape == theirs.shape and np.allclose(ours, theirs)
+            np.array_equal(regions, other.observed.regions) and ours.shape == theirs.shape and np.allclose(ours, theirs)
         ):
             raise InputError(
                 f"{first_name!r} and {name!r} were fitted to different counts, so their scores cannot be compared. "
@@ -63,9 +64,9 @@ def compare(
     if by_regions:
         from homophily.inference.analysis.holdout import hold_out_regions
 
-        if (folds := whole(folds, "folds", 3)) > len(fit.regions):
-            raise InputError(f"{len(fit.regions)} regions cannot make {folds} `folds`.")
-        fold = random_generator(rng).permutation(len(fit.regions)) % folds
+        if (folds := whole(folds, "folds", 3)) > len(regions):
+            raise InputError(f"{len(regions)} regions cannot make {folds} `folds`.")
+        fold = random_generator(rng).permutation(len(regions)) % folds
         with progress("Refitting", folds * len(models)) as advance:
             scores = {name: hold_out_regions(f.observed, r.options, fold, advance) for name, (f, r) in models.items()}
     else:

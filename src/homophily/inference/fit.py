@@ -285,6 +285,9 @@ class Fit(Estimate):
         ranges = self.best.undetermined if kind in ("total", "social") and self.stack.results else {}
         return next((ranges[name] for name in variables if name in ranges), None)
 
+    def reports_means(self) -> bool:
+        return bool(self.stack.results) and not self.best.options.is_ecological
+
     def users(self, variables: Sequence[str]) -> Floats:
         return self.stack.places.margin(self.stack.places.users, variables)
 

@@ -10,7 +10,7 @@ import pandas as pd
 from homophily.data.networks.network import Network
 from homophily.measures.core import index_catalogue
 from homophily.measures.core.counterfactuals import residential
-from homophily.measures.core.index_catalogue import Classic, Context
+from homophily.measures.core.index_catalogue import Classic, IndexContext
 from homophily.measures.core.sigma import Ambiphilous, Kind, Sigma
 from homophily.measures.results.divergences import ranks
 from homophily.measures.results.frames import Block, Column, assemble, described, summarise, texts
@@ -111,7 +111,9 @@ class _ChosenIndices:
     def requests(self, subject: Subject) -> Iterator[Request]:
         source = subject.source
         of_ties: list[Kind] = ["total"] if source.is_finite else ["total", "social", "geographical"]
-        context = Context(source.headcount() if source.is_finite else _ENDLESS, self.atkinson, self._rising(subject))
+        context = IndexContext(
+            source.headcount() if source.is_finite else _ENDLESS, self.atkinson, self._rising(subject)
+        )
         ties = [each for each in index_catalogue.TIES if self._includes(each, subject, context)]
         places = [each for each in index_catalogue.PLACES if self._includes(each, subject, context)]
         odds = [each for each in ties if each.name == "odds_ratio" and source.is_finite]
@@ -128,7 +130,7 @@ class _ChosenIndices:
             return None
         return np.argsort(ranks(subject, self.order))
 
-    def _includes(self, classic: Classic, subject: Subject, context: Context) -> bool:
+    def _includes(self, classic: Classic, subject: Subject, context: IndexContext) -> bool:
         if classic.name == "rank_order_H" and context.rising is None:
             return False
         if self.names:
@@ -142,7 +144,11 @@ def _of_residents(sigma: Sigma) -> Sigma:
 
 
 def _request(
-    subject: Subject, chosen: Sequence[Classic], context: Context, kinds: Sequence[Kind], view: Callable[[Sigma], Sigma]
+    subject: Subject,
+    chosen: Sequence[Classic],
+    context: IndexContext,
+    kinds: Sequence[Kind],
+    view: Callable[[Sigma], Sigma],
 ) -> Request:
     labels = subject.labels.tolist()
     pairs = [(a, b) for a in labels for b in labels] if any(each.per == "pair" for each in chosen) else []

@@ -76,7 +76,7 @@ def local_mixing(
         >>> found.query("ego == 'white' and alter == 'black'").exposure.round(3).tolist()
         [0.1, 0.7]
     """
-    selection, plan = Selection.of(locals()), make_plan(draws, rng)
+    selection, plan = Selection.of(locals()), make_plan(draws, rng, of_indices=False)
     units = refusing_undefined(subjects(source, selection, Needs(region_ids=True, direction=True)), selection)
     return assemble(block for subject in units for block in _blocks(subject, selection.kind, plan))
 

@@ -61,7 +61,9 @@ def mixing(
     """
     selection = Selection.of(locals())
     units = subjects(source, selection, Needs(direction=True))
-    return assemble(measure_all(units, lambda unit: [_request(unit)], selection, make_plan(draws, rng)))
+    return assemble(
+        measure_all(units, lambda unit: [_request(unit)], selection, make_plan(draws, rng, of_indices=False))
+    )
 
 
 def _request(subject: Subject) -> Request:

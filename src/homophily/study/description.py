@@ -41,7 +41,7 @@ class SciDescription(Description):
     file: Location
 
 
-class SurveyDescription(Description):
+class MixingDescription(Description):
     """Evidence on whom people are tied to: a mixing table, a survey's own rows, or a list of these."""
 
     file: Location
@@ -138,7 +138,7 @@ class StudyDescription(Description):
         Discriminator(_population_kind),
     ]
     users: TableDescription | None = None
-    survey: SurveyDescription | None = None
+    survey: MixingDescription | None = None
     group: Texts = Field(default_factory=list)
     units: UnitsDescription = Field(default_factory=lambda: UnitsDescription.model_validate({}))
     model: Annotated[ModelOptions, PlainValidator(_model_options), PlainSerializer(asdict)] = ModelOptions()

@@ -16,7 +16,7 @@ from homophily.inference.inputs import observe
 from homophily.inference.space.observed import Observed, SurveyedPopulation
 from homophily.population.categories import RegionList
 from homophily.study.between import PairVolumes
-from homophily.study.description import StudyDescription, SurveyDescription
+from homophily.study.description import MixingDescription, StudyDescription
 from homophily.study.inputs import PeopleAndUsers, StudyInputs
 from homophily.study.units import form_units
 from homophily.support.arrays import Bools, Ints, Labels
@@ -166,7 +166,7 @@ def _observe(
 
 
 def _surveyed(
-    survey: SurveyDescription | None, ids: Labels, units: list[Observed], everyone: Population, places: Regions
+    survey: MixingDescription | None, ids: Labels, units: list[Observed], everyone: Population, places: Regions
 ) -> SurveyedPopulation | None:
     """The survey, of the units' regions `ids` and then of all others."""
     if survey is None:

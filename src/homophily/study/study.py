@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from homophily.inference.analysis.tie_ends import INFERRED
+from homophily.inference.model.options import ModelOptions
 from homophily.io.output import PathLike
 from homophily.measures.core.pooling import sum_out
 from homophily.measures.core.sigma import Kind, Sigma
@@ -89,6 +90,9 @@ class Study(Estimate):
     def why_undetermined(self, variables: Sequence[str], kind: Kind) -> str | None:
         ranges = self.manifest.get("undetermined", {}) if kind in ("total", "social") else {}
         return next((ranges[name] for name in variables if name in ranges), None)
+
+    def reports_means(self) -> bool:
+        return not ModelOptions(**self.manifest["study"].get("model", {})).is_ecological
 
     def users(self, variables: Sequence[str]) -> Floats:
         measured, sizes, order = self._stored(variables)

@@ -68,9 +68,8 @@ class ResemblanceLikelihood:
     def implied(self, parameters: Floats) -> Floats:
         """[traits of each unit]: the resemblance that preference alone would give."""
         model, logs = self.prior.model, np.zeros(1)
-        [far] = np.exp(parameters[model.block("log strength between regions")])
         for own, shares in zip(
-            model.propensities(parameters, self._inhabitants, far), self._inhabitants.shares, strict=True
+            model.propensities(parameters, self._inhabitants, reach=1), self._inhabitants.shares, strict=True
         ):
             sides = Sides(own, shares)
             ego, alter = (

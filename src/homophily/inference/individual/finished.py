@@ -53,8 +53,8 @@ def with_users(observed: Observed, places: Places, result: ModelFit) -> tuple[Ob
 class Profiler:
     """Draws of the `social` mixing between two regions.
 
-    The log strength of preference is linear in log distance: 0 at 0 km, and its value between regions at the mean log
-    distance of their ties.
+    The log strength of preference is linear in log distance. It has its value inside regions at 0 km, and its value
+    between them at the mean log distance of those ties.
     """
 
     def __init__(self, observed: Observed, areas: SmallAreas | None, result: ModelFit) -> None:
@@ -76,8 +76,7 @@ class Profiler:
         [(number, names)] = [pair for pair in enumerate(model.factors) if variable in pair[1]]
         whole, reach, joint = places.totals @ self.inhabitants.shares[number], np.log1p(km) / self.typical, []
         for parameters in self.values:
-            strength = np.exp(parameters[model.block("log strength between regions")] * np.tile(reach, 2))
-            sides = Sides(model.propensities(parameters, ends, strength[:, None])[number], whole[None])
+            sides = Sides(model.propensities(parameters, ends, np.tile(reach, 2)[:, None])[number], whole[None])
             joint.append((sides.ego[: len(km)] * sides.alter[len(km) :]).reshape(-1, *sides.shape[1:]))
         mixing = sum_out(np.array(joint), places.sizes(names), [names.index(variable)])
         return Profile.of(others[kept], km, mixing, places.totals @ places.shares([variable]), chosen)

@@ -49,21 +49,35 @@ class SparseVolumes:
         return np.einsum("pk,pk->p", first, alters.take(self.matrix.indices, axis=0))
 
     def sums(self, weights: Floats, alters: Floats) -> Floats:
-        return csr_array((weights, self.matrix.indices, self.matrix.indptr), shape=self.matrix.shape) @ alters
+        shape = (len(self.rows), len(alters))
+        return csr_array((weights, self.matrix.indices, self.matrix.indptr), shape=shape) @ alters
 
     def entries(self) -> tuple[Ints, Ints, csr_array]:
         return self.rows, np.arange(self.matrix.shape[1]), self.matrix
+
+
+class InsideVolumes(SparseVolumes):
+    """The tie ends that stay inside each of some regions."""
+
+    @classmethod
+    def of(cls, rows: Ints, ends: Floats, regions: int) -> InsideVolumes:
+        return cls(rows, csr_array((ends, rows, np.arange(len(rows) + 1)), shape=(len(rows), regions)))
 
 
 type Volumes = DenseVolumes | SparseVolumes
 
 
 def dense_blocks(ends: Floats, start: int = 0) -> list[Volumes]:
-    """A square matrix of the regions from `start` on, in single precision and in runs of rows."""
+    """A square matrix of the regions from `start` on: its diagonal, and the rest in runs of rows.
+
+    One that is already in single precision is not copied, and loses its diagonal.
+    """
     size, ends = len(ends), ends.astype(np.float32, copy=False)
+    inside = InsideVolumes.of(start + np.arange(size), ends.diagonal().astype(float), start + size)
+    np.fill_diagonal(ends, 0)
     runs = [slice(at, min(at + ROWS_PER_BLOCK, size)) for at in range(0, size, ROWS_PER_BLOCK)]
     everyone = slice(start, start + size)
-    return [DenseVolumes(slice(start + run.start, start + run.stop), everyone, ends[run]) for run in runs]
+    return [inside, *(DenseVolumes(slice(start + run.start, start + run.stop), everyone, ends[run]) for run in runs)]
 
 
 def sparse_blocks(ends: csr_array) -> list[Volumes]:

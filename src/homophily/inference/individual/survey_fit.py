@@ -16,7 +16,7 @@ from scipy.special import chdtrc
 from homophily.data.survey.rows import MixingRow, Survey
 from homophily.inference.individual.odds import Inhabitants, OddsPrior
 from homophily.inference.individual.rank_ties import modelled_ties
-from homophily.inference.individual.split import Sides, SparseVolumes, Volumes, thinned
+from homophily.inference.individual.split import InsideVolumes, Sides, SparseVolumes, Volumes, thinned
 from homophily.inference.model.gaussian import balanced_normal
 from homophily.inference.space.observed import Places
 from homophily.measures.core.pooling import sum_out
@@ -77,7 +77,9 @@ class SurveyLikelihood:
         ties = csr_array(vstack([observed[egos[~outside[egos]]], modelled]))
         used = np.union1d(egos, ties.indices)
         shares = csr_array(ties[:, used] / np.maximum(ties.sum(axis=1), 1e-300)[:, None])
-        self._volumes = SparseVolumes(np.searchsorted(used, egos), shares)
+        rows = np.searchsorted(used, egos)
+        inside = InsideVolumes.of(rows, shares[np.arange(len(rows)), rows], len(used))
+        self._by_reach = (inside, SparseVolumes(rows, csr_array(shares - inside.matrix)))
         self._inhabitants, self._everyone = prior.population.take(used), everyone[egos]
         self._cells = {name: _Cells.of(list(rows), egos) for name, rows in groupby(self.rows, lambda row: row.variable)}
         by_cell = [len(row.exposure) for row in self.rows]
@@ -89,11 +91,12 @@ class SurveyLikelihood:
     def expected(self, normals: Floats) -> Floats:
         """[cells]: the roots of the shares."""
         model, inhabitants, shares = self.prior.model, self._inhabitants, {}
-        propensities = model.propensities(self.prior.parameters(normals), inhabitants)
-        for names, own, composition in zip(model.factors, propensities, inhabitants.shares, strict=True):
+        parameters = self.prior.parameters(normals)
+        by_reach = [model.propensities(parameters, inhabitants, reach) for reach in (0, 1)]
+        for names, composition, *propensities in zip(model.factors, inhabitants.shares, *by_reach, strict=True):
             if self._cells.keys() & set(names):
-                sides = Sides(own, composition)
-                ends = sides.ends(self._volumes, self._volumes.ends / sides.totals(self._volumes))
+                parts = zip((Sides(own, composition) for own in propensities), self._by_reach, strict=True)
+                ends = np.add(*(sides.ends(ties, ties.ends / sides.totals(ties)) for sides, ties in parts))
                 ends = np.concatenate([ends, np.tensordot(self._everyone, ends, 1)[None]])
                 for name in self._cells.keys() & set(names):
                     shares[name] = self._cells[name].shares(

@@ -47,13 +47,17 @@ def _regional_property(places: Places, variable: str, modifier: str) -> Floats:
     """The share of a two-group variable's second group, or the rank of a local index."""
     if modifier not in LOCAL:
         return places.shares([modifier])[:, 1]
-    own, totals = places.shares([variable]), places.totals
+    counts = places.margin(places.users, [variable])
+    own = _shares(counts)
     if modifier == "local_share":
-        score = np.square(own - np.average(own, axis=0, weights=totals)).sum(axis=1)
+        score = np.square(own - _shares(counts.sum(axis=0))).sum(axis=1)
     else:
         near = nearest(places.points, NEIGHBOURS)
-        weight = totals[near] / totals[near].sum(axis=1, keepdims=True)
-        pooled = np.einsum("rn,rng->rg", weight, own[near])
+        pooled, weight = _shares(counts[near].sum(axis=1)), _shares(counts.sum(axis=1)[near])
         apart = (weight * np.square(own[near] - pooled[:, None]).sum(axis=2)).sum(axis=1)
         score = apart / np.maximum(1 - np.square(pooled).sum(axis=1), 1e-12)
     return np.searchsorted(np.sort(score), score) / max(len(score) - 1, 1)
+
+
+def _shares(counts: Floats) -> Floats:
+    return counts / counts.sum(axis=-1, keepdims=True)

@@ -15,7 +15,7 @@ from homophily.support.arrays import Floats
 
 
 @dataclass(frozen=True)
-class Context:
+class IndexContext:
     """What some indices need besides sigma."""
 
     headcount: float
@@ -30,14 +30,14 @@ class Classic:
 
     name: str
     per: Literal["all", "group", "pair"]
-    of: Callable[[Sigma, Context], Floats]
+    of: Callable[[Sigma, IndexContext], Floats]
     lowest: float = 0.0
     highest: float = 1.0
     signed: bool = False
     """Whether its test is two-sided."""
 
 
-def _diversity(generator: str) -> Callable[[Sigma, Context], Floats]:
+def _diversity(generator: str) -> Callable[[Sigma, IndexContext], Floats]:
     return lambda sigma, _: isolation_divergence(sigma.alter_shares, GENERATORS[generator])
 
 

@@ -44,12 +44,12 @@ def stacked(*columns: Floats) -> Floats:
     return np.stack(np.broadcast_arrays(*columns), axis=-1)
 
 
-def make_plan(draws: int | None, rng: Seed) -> Plan:
+def make_plan(draws: int | None, rng: Seed, *, of_indices: bool = True) -> Plan:
     """Check the options of random draws."""
     draws = whole(draws or 0, "draws", 0)
     if draws == 1 or draws > MOST_RESAMPLES:
         raise InputError(f"`draws` must be 0, or from 2 to {MOST_RESAMPLES:,}; 500 is usual. It is {draws:,}.")
-    return Plan(draws, random_generator(rng))
+    return Plan(draws, random_generator(rng), of_indices=of_indices)
 
 
 def refusing_undefined(subjects: Iterable[Subject], selection: Selection) -> Iterator[Subject]:

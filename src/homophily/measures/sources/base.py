@@ -30,6 +30,8 @@ class Plan:
     """Told of each draw."""
     tests: bool = True
     """Whether p-values are wanted. If not, the null draws only give `chance`, and a tenth as many will do."""
+    of_indices: bool = True
+    """False for the ties themselves, whose estimate must be mutual and add up exactly."""
 
     @property
     def null_draws(self) -> int:

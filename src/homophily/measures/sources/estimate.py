@@ -69,6 +69,13 @@ class Estimate(ABC):
         """Why the data give only a range for this result, as a sentence, or None if they give an estimate too."""
         return None
 
+    def reports_means(self) -> bool:
+        """Whether an index's estimate is its mean over the draws, and not its value at the expected ties.
+
+        That is needed where the draws let regions differ from the model, which adds segregation either way.
+        """
+        return False
+
     def sigma(self, variables: Sequence[str], kind: Kind) -> Sigma:
         """The point estimate."""
         if kind == "residential":
@@ -113,15 +120,13 @@ class EstimateSource(TieSource):
         return self.estimate.why_undetermined(self.variables, kind)
 
     def measure(self, statistic: Statistic, kinds: Sequence[Kind], plan: Plan) -> dict[Kind, Measured]:
-        return {
-            kind: Measured(
-                statistic(self.sigma(kind)),
-                _of_draws(statistic, self._draws(kind)),
-                posterior=True,
-                undetermined=self.why_undetermined(kind) or "",
-            )
-            for kind in kinds
-        }
+        found = {}
+        for kind in kinds:
+            draws = _of_draws(statistic, self._draws(kind))
+            is_mean = plan.of_indices and kind != "residential" and self.estimate.reports_means()
+            value = draws.mean(axis=0, dtype=float) if is_mean else statistic(self.sigma(kind))
+            found[kind] = Measured(value, draws, posterior=True, undetermined=self.why_undetermined(kind) or "")
+        return found
 
     def placebos(self, statistic: Statistic) -> dict[str, Floats]:
         return {name: _of_draws(statistic, batches) for name, batches in self._placebos.items()}
