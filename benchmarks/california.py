@@ -1,6 +1,6 @@
 """A society of the paper's size: California's real ZCTAs, with six simulated variables and 2,880 groups.
 
-`python benchmarks/california.py` fits it, and writes its speed and its errors into the manual.
+`python benchmarks/california.py` fits it, and writes its speed into the manual.
 """
 
 import os
@@ -39,18 +39,6 @@ def arguments(society, folder):
     return [*options, "--destinations", DESTINATIONS, "--placebos", 0]
 
 
-def against_truth(row):
-    estimate, truth = row["segregation"], row["segregation_true"]
-    return f"{estimate:.3f} ({row['low']:.3f} to {row['high']:.3f}) against {truth:.3f}: {estimate / truth - 1:+.0%}"
-
-
-def errors(factors, folder, truth):
-    found = pd.read_csv(folder / "segregation.csv")
-    found = found.merge(truth, on=["variable", "kind", "divergence"], suffixes=("", "_true"))
-    cells = found.query("kind != 'residential'").set_index(["variable", "kind"]).apply(against_truth, axis=1)
-    return [{"Factors": factors, "Variable": v, **{f"`{k}`": c for k, c in cells[v].items()}} for v in GROUPS]
-
-
 def main():
     from dense_svi import STEPS, seconds_per_step
 
@@ -58,10 +46,7 @@ def main():
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         command = [*COMMAND, "infer", *arguments(society, folder), "--seed", 0, "--out", folder, "--factors"]
-        run_process([*command, ",".join(GROUPS)])
-        rows = errors("Six", folder, society.truth)
         seconds, gigabytes = run_process([*command, FACTORS], {**os.environ, "XDG_CACHE_HOME": name})
-        publish("trust.md", "california", errors("Three", folder, society.truth) + rows)
         fit = hp.load(folder)
 
     step = seconds_per_step(fit, timed=3)

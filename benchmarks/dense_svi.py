@@ -4,6 +4,7 @@ It is given the package's own table of opportunities for free, and has no guards
 """
 
 import time
+from dataclasses import replace
 
 import jax
 import jax.numpy as jnp
@@ -24,8 +25,9 @@ STEPS = 2000
 
 def seconds_per_step(fit, timed):
     """The time of a full-batch step on the pairs and factors of a fit, after compiling."""
-    unit = prepare_unit(fit.observed, fit.best.options)
-    parts, pairs = build_model(fit.observed, fit.best.options, unit).parts, unit.fitted
+    joint = replace(fit.best.options, model="joint")
+    unit = prepare_unit(fit.observed, joint)
+    parts, pairs = build_model(fit.observed, joint, unit).parts, unit.fitted
     data = (pairs.first, pairs.second, np.float32(pairs.x), [part.residents for part in parts])
     exposure = np.float32(possible_pairs(unit.users, pairs.first, pairs.second))
 

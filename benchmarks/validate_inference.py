@@ -1,34 +1,41 @@
-"""Checks inference against known truths and placebos, and writes the tables of `docs/trust.md`.
+"""Checks inference on simulated societies and on placebos, and writes those tables of `docs/trust.md`.
 
-`python benchmarks/validate_inference.py [PART ...]` runs the named parts, or all: about half an hour on two cores.
+`python benchmarks/validate_inference.py [PART ...]` runs the named parts, or all: about 20 minutes on two cores.
 """
 
 import logging
 import sys
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
-from california import zctas
 from harness import SHARED, publish
 
 import homophily as hp
 from homophily.data.sci.alignment import read_geosocial
+from homophily.inference.analysis.effort import Effort
 from homophily.inference.fit import Fit
 from homophily.inference.inputs import observe
 from homophily.inference.model.factorisation import models_for
-from homophily.inference.model.options import ModelOptions
-from homophily.inference.pipeline import Effort, fit_and_stack
+from homophily.inference.model.options import GUARDS, ModelOptions
+from homophily.inference.pipeline import fit_and_stack
 from homophily.measures.core.divergence import index
 
 PAGE = "trust.md"
 COUNTIES = SHARED / "census/counties"
 KINDS = ("total", "social", "geographical")
 FAMILIES = ("distance", "hybrid", "joint")
-THREE = {"race": 3, "sex": 2, "degree": 2}
-TWO = {"race": 3, "degree": 2}
-ZCTA_STATES = ("ID", "MS", "NH", "NM", "NV", "SC", "UT", "VT")
+FOUR_GUARDS = [name for name in GUARDS if name != "affinity"]
 TEN_STATES = ("GA", "IA", "IN", "KS", "KY", "MI", "MN", "NC", "OK", "VA")
+SOCIETIES = {
+    "One variable": [{"offset": offset} for offset in (100, 300, 1000, 5000)],
+    "Three variables": [{"groups": {"race": 3, "sex": 2, "degree": 2}}],
+    "Strong preference": [
+        {"groups": {"race": 4}, "homophily": 1.4, "clustering": 1.3, "offset": o} for o in (300, 2000)
+    ],
+}
+"""Each is made under the joint and the hybrid model, with and without place affinity."""
 
 
 def fit_society(society, **options):
@@ -36,89 +43,43 @@ def fit_society(society, **options):
     return hp.infer(society.sci, society.population, society.regions, group=variables, placebos=0, rng=0, **options)
 
 
-def beside_truth(societies, **options):
-    frames = []
-    for society in societies:
-        truth = society.truth.drop(columns="homophily").rename(columns={"segregation": "truth"})
-        frames.append(hp.segregation(fit_society(society, **options)).merge(truth).query("kind != 'residential'"))
-    return pd.concat(frames).assign(error=lambda rows: rows["segregation"] - rows["truth"])
-
-
-def varied(seeds, regions=300, **options):
-    """Societies that differ in homophily, clustering and the number of settlements."""
-    for seed in seeds:
-        rng = np.random.default_rng(seed)
-        drawn = {
-            "homophily": rng.uniform(0.25, 0.75),
-            "clustering": rng.uniform(0.6, 1),
-            "settlements": int(rng.integers(3, 9)),
-        }
-        yield hp.simulate(regions, **{**drawn, **options}, rng=rng)
-
-
-def accuracy(title, found):
-    for kind in KINDS:
-        rows = found[found["kind"] == kind]
-        covered = (rows["low"] <= rows["truth"]) & (rows["truth"] <= rows["high"])
-        needed = np.ptp(np.quantile(rows["error"], [0.025, 0.975]))
-        yield {
-            "Societies": title,
-            "Kind": kind,
-            "Median truth": f"{rows['truth'].median():.3f}",
-            "Median error": f"{(rows['error'] / rows['truth']).abs().median():.1%}",
-            "Median signed error": f"{(rows['error'] / rows['truth']).median():+.1%}",
-            "Intervals that cover": f"{covered.mean():.0%}",
-            "Mean width / 95% range of errors": f"{(rows['high'] - rows['low']).mean() / needed:.2f}",
-        }
+def beside_truth(society, **options):
+    truth = society.truth.drop(columns="homophily").rename(columns={"segregation": "truth"})
+    found = hp.segregation(fit_society(society, **options)).merge(truth)
+    errors = found["segregation"] / found["truth"] - 1
+    return found.assign(error=errors, covered=found["truth"].between(found["low"], found["high"]))
 
 
 def recovery():
-    rows = list(accuracy("40, one variable", beside_truth(varied(range(140, 180)), draws=100)))
-    rows += accuracy("16, three variables", beside_truth(varied(range(200, 216), groups=THREE), draws=100))
-    real = (next(varied([seed], zctas(state), groups=TWO)) for seed, state in enumerate(ZCTA_STATES, 250))
-    rows += accuracy("8 states' ZCTAs, two variables", beside_truth(real, draws=100))
+    frames, seeds = [], iter(range(5000, 6000))
+    for title, designs in SOCIETIES.items():
+        for design, model, affinity in product(designs, ("joint", "hybrid"), (0, 0.035)):
+            society = hp.simulate(100, **design, model=model, affinity=affinity, rng=next(seeds))
+            for survey in (society.survey, None):
+                frames.append(
+                    beside_truth(society, survey=survey).assign(title=title, model=model, surveyed=survey is not None)
+                )
+    found, rows = pd.concat(frames), []
+    parts = {title: found["title"] == title for title in SOCIETIES}
+    parts |= {f"All {model}": found["model"] == model for model in ("joint", "hybrid")} | {"All": found["title"] != ""}
+    for (title, chosen), kind in product(parts.items(), KINDS):
+        own = found[chosen & (found["kind"] == kind)]
+        surveyed, alone = own[own["surveyed"]], own[~own["surveyed"]]
+        rows.append(
+            {
+                "Societies": title,
+                "Kind": f"`{kind}`",
+                "Median error": f"{surveyed['error'].abs().median():.0%}",
+                "Median signed error": f"{surveyed['error'].median():+.0%}",
+                "Covered": f"{surveyed['covered'].sum()} of {len(surveyed)}",
+                "Covered with no survey": f"{alone['covered'].sum()} of {len(alone)}",
+            }
+        )
     publish(PAGE, "recovery", rows)
-
-
-def strong_preference():
-    societies = varied(range(270, 282), 120, groups={"race": 4}, homophily=1.4, clustering=1.3)
-    publish(PAGE, "strong preference", list(accuracy("12, one variable", beside_truth(societies, draws=100))))
-
-
-def no_homophily():
-    rows = []
-    for title, seeds, groups in (
-        ("8, one variable", range(300, 308), None),
-        ("4, three variables", range(310, 314), THREE),
-    ):
-        social = beside_truth(varied(seeds, homophily=0, groups=groups), draws=20).query("kind == 'social'")[
-            "segregation"
-        ]
-        rows.append({"Societies": title, "Median `social`": f"{social.median():.4f}", "Largest": f"{social.max():.4f}"})
-    publish(PAGE, "no homophily", rows)
-
-
-def wrong_model():
-    rows = []
-    for truth, fitted in (("hybrid", "joint"), ("hybrid", "hybrid"), ("joint", "hybrid")):
-        found = beside_truth(varied(range(400, 403), model=truth), model=fitted, draws=20)
-        errors = (found["error"] / found["truth"]).groupby(found["kind"]).median()
-        rows.append({"Ties formed by": truth, "Fitted as": fitted, **{f"`{k}`": f"{errors[k]:+.0%}" for k in KINDS}})
-    publish(PAGE, "wrong model", rows)
 
 
 def state_files(state, population="race_sex_2018.csv.gz"):
     return SHARED / f"sci/us_counties_2021/{state}.tsv.gz", COUNTIES / population, COUNTIES / "regions.csv"
-
-
-def placebo_values(observed, count):
-    """`social` by type of placebo, for every variable."""
-    models = models_for(ModelOptions(), observed.groups_by_variable)
-    fit = Fit(fit_and_stack(observed, models, Effort(2, count), np.random.default_rng(1)))
-    return {
-        kind: np.concatenate([index(fit.placebos([name])[kind]).segregation for name in fit.variables])
-        for kind in ("shuffled", "smooth")
-    }
 
 
 def three_variables(state):
@@ -140,49 +101,36 @@ def three_variables(state):
 def placebos():
     rows = []
     cases = {
-        "race, 7 groups": (lambda state: observe(read_geosocial(*state_files(state), group="race")), 3),
-        "race x sex x degree": (three_variables, 3),
+        "race, 7 groups": lambda state: observe(read_geosocial(*state_files(state), group="race")),
+        "race x sex x degree": three_variables,
     }
-    for title, (read, count) in cases.items():
-        found = [placebo_values(read(state), count) for state in TEN_STATES]
-        for kind in ("shuffled", "smooth"):
-            values = np.concatenate([state[kind] for state in found])
-            numbers = dict(
-                zip(("Median", "90th percentile", "Largest"), np.quantile(values, [0.5, 0.9, 1]), strict=True)
-            )
-            rows.append(
-                {
-                    "Variables": title,
-                    "Placebo": kind,
-                    "Values": len(values),
-                    **{k: f"{v:.4f}" for k, v in numbers.items()},
-                    "Above 0.05": int((values > 0.05).sum()),
-                }
-            )
+    for title, read in cases.items():
+        values, numbers = [], []
+        for observed in map(read, TEN_STATES):
+            models = models_for(ModelOptions(), observed.groups_by_variable)
+            fit = Fit(fit_and_stack(observed, models, Effort(20, 2), np.random.default_rng(1)))
+            values += [index(sigma).segregation for name in fit.variables for sigma in fit.placebos([name]).values()]
+            numbers += [name for name in fit.variables if not fit.why_undetermined([name], "social")]
+        lows = np.concatenate(values)
+        rows.append(
+            {
+                "Variables": title,
+                "Placebos": len(lows),
+                "Median `low`": f"{np.median(lows):.4f}",
+                "Largest": f"{lows.max():.4f}",
+                "Above 0.01": int((lows > 0.01).sum()),
+                "Real variables given a number": ", ".join(f"{v} in {numbers.count(v)}" for v in set(numbers))
+                or "none",
+            }
+        )
     publish(PAGE, "placebos", rows)
-
-
-def states():
-    rows = []
-    for path in sorted((SHARED / "sci/us_counties_2021").iterdir()):
-        state = path.name[:2]
-        fit = hp.infer(*state_files(state), group="race", max_unmatched=0.2, placebos=0, draws=100, rng=0)
-        found = hp.segregation(fit).set_index("kind")
-        cells = {
-            f"`{kind}`": "not identified"
-            if row["note"]
-            else f"{row['segregation']:.3f}" + (f" ({row['low']:.2f} to {row['high']:.2f})" if kind == "social" else "")
-            for kind, row in found.iterrows()
-        }
-        rows.append({"State": state, "Counties": len(fit.regions), **cells})
-    publish(PAGE, "states", rows)
 
 
 def real_models():
     rows = []
     for state in ("AL", "AR", "LA", "MI", "MS", "NC", "OH", "OK"):
         row = {"State": state}
-        for title, guards in (("Paper's forms", False), ("With guards", True)):
+        for title, guards in (("Paper's forms", False), ("With guards", FOUR_GUARDS)):
             options = {"group": "race", "guards": guards, "placebos": 0, "draws": 20, "rng": 0}
             fits = {model: hp.infer(*state_files(state), model=model, **options) for model in FAMILIES}
             for holdout in ("pairs",) if guards else ("pairs", "regions"):
@@ -197,10 +145,12 @@ def methods():
     rows = []
     for regions, groups in ((32, 2), (32, 3), (60, 3)):
         society = hp.simulate(regions, groups={"group": groups}, rng=0)
-        found = {method: fit_society(society, method=method) for method in ("nuts", "laplace", "svi")}
+        found = {
+            method: fit_society(society, method=method, guards=FOUR_GUARDS) for method in ("nuts", "laplace", "svi")
+        }
         nuts = found["nuts"].parameters()
         for method, fit in found.items():
-            own, social = fit.parameters(), hp.segregation(fit).set_index("kind").loc["social"]
+            own = fit.parameters()
             gaps = (own["mean"] - nuts["mean"]).abs() / nuts["model_deviation"]
             ratios = own["model_deviation"] / nuts["model_deviation"]
             rows.append(
@@ -209,24 +159,12 @@ def methods():
                     "Method": method,
                     "Largest gap of a mean to NUTS's, in deviations": f"{gaps.max():.2f}",
                     "Deviations over NUTS's": f"{ratios.min():.2f} to {ratios.max():.2f}",
-                    "`social`": f"{social['segregation']:.3f} ({social['low']:.3f} to {social['high']:.3f})",
                 }
             )
     publish(PAGE, "methods", rows)
 
 
-def factorising():
-    societies = [hp.simulate(120, groups=THREE, rng=seed) for seed in range(500, 503)]
-    joint, rows = beside_truth(societies, draws=20), []
-    for factors in ("race+sex,degree", "race,sex,degree"):
-        change = beside_truth(societies, factors=factors, draws=20)["segregation"] / joint["segregation"] - 1
-        by_kind = {kind: change[joint["kind"] == kind] for kind in KINDS}
-        cells = {f"`{k}`": f"{v.median():+.1%} ({v.abs().max():.1%})" for k, v in by_kind.items()}
-        rows.append({"Factors": f"`{factors}`", **cells})
-    publish(PAGE, "factorising", rows)
-
-
-PARTS = (recovery, strong_preference, no_homophily, wrong_model, placebos, states, real_models, methods, factorising)
+PARTS = (recovery, placebos, real_models, methods)
 
 if __name__ == "__main__":
     logging.getLogger("homophily").setLevel(logging.ERROR)
