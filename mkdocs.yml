@@ -36,6 +36,7 @@ nav:
   - How to:
       - choosing.md
       - sources.md
+      - surveys.md
       - inputs.md
       - population.md
       - study.md
