@@ -83,6 +83,58 @@ def test_workers_end_with_a_study_that_is_killed(tmp_path):
         time.sleep(0.05)
 
 
+def test_workers_end_with_a_study_that_is_not_yet_reaped(tmp_path):
+    script = tmp_path / "waits.py"
+    script.write_text(
+        "import os, time\nfrom homophily.study.processes import Processes\n"
+        "processes = Processes()\nprint(processes.call(os.getpid), flush=True)\ntime.sleep(120)\n"
+    )
+    with subprocess.Popen([sys.executable, script], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as study:
+        worker = psutil.Process(int(study.stdout.readline()))
+        study.terminate()
+        try:
+            study.communicate(timeout=30)  # Reaps only once the worker has closed its end of the pipe.
+        except subprocess.TimeoutExpired:
+            worker.kill()
+            raise
+
+
+def test_workers_import_from_the_path_of_the_study_and_not_from_the_current_folder(tmp_path):
+    for folder in ("code", "data"):
+        (tmp_path / folder).mkdir()
+    (tmp_path / "data/random.py").write_text("open('imported', 'w').close()\n")
+    (tmp_path / "code/tasks.py").write_text("def answer():\n    return 42\n")
+    script = tmp_path / "code/main.py"
+    script.write_text(
+        "from tasks import answer\nfrom homophily.study.executors import open_executor\n"
+        "with open_executor(None, 1) as submit:\n    print(submit(answer).result())\n"
+    )
+    done = subprocess.run([sys.executable, script], cwd=tmp_path / "data", capture_output=True, text=True, timeout=120)
+    assert not (tmp_path / "data/imported").exists()
+    assert (done.stdout, done.stderr) == ("42\n", "")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no named semaphores to leak.")
+def test_a_stop_just_before_the_exit_leaks_no_semaphore():
+    script = """
+import os, threading, time
+from loky.backend import queues, resource_tracker as tracker
+from homophily.study import processes as module
+
+feed, forget = queues.Queue._feed, tracker.unregister
+# As on a busy machine, the queue's thread ends last, and is slow to clean up.
+queues.Queue._feed = staticmethod(lambda *arguments: (feed(*arguments), time.sleep(0.1)))
+tracker.unregister = lambda *arguments: (time.sleep(0.25 * threading.current_thread().daemon), forget(*arguments))
+module._FEEDER_SECONDS = 30
+processes = module.Processes()
+processes.call(os.getpid)
+processes.stop()
+time.sleep(0.15)
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=120)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
 def _is_running(pid):
     try:
         return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE

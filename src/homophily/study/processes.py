@@ -1,13 +1,17 @@
 """Processes that run one task at a time, each on one thread, so that no number depends on where a task ran."""
 
 import multiprocessing
+import multiprocessing.resource_tracker
 import os
 import signal
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from functools import cache
 from typing import Any
 
+import loky.backend.resource_tracker
 import psutil
 from loky import BrokenProcessPool, ProcessPoolExecutor
 
@@ -17,8 +21,13 @@ _THREAD_COUNTS = (
     *("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "HOMOPHILY_THREADS"),
     "NPROC",  # XLA's
 )
-# loky would take the code that JAX compiles for a leak, and restart the process.
-_ENVIRONMENT = dict.fromkeys(_THREAD_COUNTS, "1") | {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}
+_ENVIRONMENT = dict.fromkeys(_THREAD_COUNTS, "1") | {
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15",  # loky would take the code that JAX compiles for a leak, and restart.
+    "PYTHONSAFEPATH": "1",  # A `random.py` in the current folder is not the standard library's.
+}
+_ENVIRONMENT_LOCK = threading.Lock()
+_WATCH_SECONDS = 0.2
+_FEEDER_SECONDS = 1.0
 
 
 class TaskError(HomophilyError, RuntimeError):
@@ -52,7 +61,12 @@ class Processes:
         with self._lock:
             self._stopped = True
         for pool in list(self._pools.values()):
+            # loky does not wait for the daemon thread that feeds its queue. That thread frees the last semaphores, and
+            # an exit in the middle of this is reported as a leak. It never ends if stuck on a half-sent task.
+            feeder = getattr(getattr(pool, "_call_queue", None), "_thread", None)
             pool.shutdown(kill_workers=True)
+            if feeder is not None:
+                feeder.join(_FEEDER_SECONDS)
 
     def _submit(self, *task: Any) -> Future[Any]:
         thread = threading.get_ident()
@@ -62,10 +76,28 @@ class Processes:
             if thread not in self._pools:
                 # A Dask worker is a daemon, which may start no process that could outlive it. Ours end with it.
                 multiprocessing.current_process().daemon = False
+                _start_trackers()
                 self._pools[thread] = ProcessPoolExecutor(
                     1, initializer=_follow, initargs=[os.getpid()], env=_ENVIRONMENT
                 )
             return self._pools[thread].submit(*task)
+
+
+@cache
+def _start_trackers() -> None:
+    """Start the resource trackers that loky needs with a safe path too. They get our environment, not the pool's."""
+    with _ENVIRONMENT_LOCK:
+        earlier = os.environ.get("PYTHONSAFEPATH")
+        os.environ["PYTHONSAFEPATH"] = "1"
+        try:
+            loky.backend.resource_tracker.ensure_running()
+            if os.name == "posix":
+                multiprocessing.resource_tracker.ensure_running()
+        finally:
+            if earlier is None:
+                del os.environ["PYTHONSAFEPATH"]
+            else:
+                os.environ["PYTHONSAFEPATH"] = earlier
 
 
 def _follow(parent: int) -> None:
@@ -73,7 +105,10 @@ def _follow(parent: int) -> None:
 
     def watch() -> None:
         try:
-            psutil.Process(parent).wait()
+            # On POSIX, `wait` would not return until the parent's own parent had reaped it.
+            process = psutil.Process(parent)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(_WATCH_SECONDS)
         finally:
             os._exit(0)
 
