@@ -40,6 +40,13 @@ def test_floats_are_exact(tmp_path, values):
     assert pd.read_csv(tmp_path / "out.csv")["value"].dtype == float
 
 
+@pytest.mark.parametrize("dtype", ["float64", "Float64", "double[pyarrow]", "float[pyarrow]"])
+def test_floats_of_any_backend_are_written_alike(dtype):
+    frame = pd.DataFrame({"whole": [2.0, None], "part": [0.5, np.inf], "none": [None, None]}, dtype=dtype)
+    assert csv_text(frame) == "whole,part,none\n2.0,0.5,\n,inf,\n"
+    assert csv_text(frame.assign(text="a,b")).splitlines()[1] == '"2.0",0.5,,"a,b"'
+
+
 def test_a_failure_leaves_earlier_files_alone(tmp_path, monkeypatch):
     def contents():
         return {path.name: path.read_text() for path in tmp_path.iterdir()}

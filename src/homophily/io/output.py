@@ -18,6 +18,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from homophily.io.labels import FORMULA, as_text
+from homophily.support.arrays import Floats
 from homophily.support.errors import InputError
 from homophily.support.wording import listing
 
@@ -96,10 +97,15 @@ def _csv_column(column: pd.Series) -> pa.Array:
         empty = np.append(pc.binary_length(text).to_numpy() == 0, True)[codes]
         return pa.DictionaryArray.from_arrays(pa.array(codes, mask=empty), text)
     numbers = pa.array(column, from_pandas=True)
-    if column.dtype.kind == "f" and not (column % 1).any() and (column.abs() < 1e15).any():
+    if column.dtype.kind == "f" and _all_whole(column.to_numpy(float, na_value=np.nan)):
         # Arrow writes 2.0 as 2, and a column of nothing else would be read back as whole numbers.
         return pc.replace_substring_regex(numbers.cast(pa.string()), r"^(-?\d+)$", r"\1.0")
     return numbers
+
+
+def _all_whole(values: Floats) -> bool:
+    """Whether no value has a fraction, and some are small enough to be written without an exponent."""
+    return not (np.trunc(values) != values)[~np.isnan(values)].any() and bool((np.abs(values) < 1e15).any())
 
 
 def _write_csv(frame: pd.DataFrame, file: Any, separator: str) -> None:
