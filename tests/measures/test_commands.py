@@ -124,7 +124,8 @@ def test_results_are_saved_and_labels_stay_text(cli, folder):
         ("--group ethnicity --count n", "no column 'ethnicity'"),
         ("--group race --count n --show change", "--against"),
         ("--group race --count n --within state --divergence tv", "--divergence does not apply"),
-        ("--group race --count n --show modularity", "--count does not apply"),
+        ("--group race --count n --show modularity", "needs ties, which a table lacks"),
+        ("--group race --count n --show admissibility", "needs ties, which a table lacks"),
         ("--group race --count n --index theil", "must be one of 'M', 'H'"),
         ("--group lat --count n", "only one group"),
     ],
@@ -140,3 +141,10 @@ def test_a_small_table_loads_no_heavy_library(folder):
         "print({'scipy', 'numba', 'jax', 'matplotlib', 'igraph', 'xarray'} & set(sys.modules))"
     )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "set()\n"
+
+
+def test_the_split_of_a_change_takes_the_kind_that_tables_have(folder, cli):
+    flags = "--region tract --group race --count n --against b.csv --show change --kind residential --format json"
+    expected = hp.decompose_change("a.csv", "b.csv", **TABLE)
+    assert_same(printed(cli("segregation", "a.csv", *flags.split())), expected)
+    assert_same(hp.decompose_change("a.csv", "b.csv", **TABLE, kind="residential"), expected)

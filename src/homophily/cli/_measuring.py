@@ -107,6 +107,7 @@ _IMPLIED_BY = {
     Show.local: {"area", "neighbourhood"},
     Show.difference: {"second"},
 }
+_OF_TIES = {Show.modularity, Show.admissibility}
 _FLAGS = {"second": "--against", "normalise": "--unnormalised"}
 _OWN = {"table", "edges", "nodes", "weight", "directed", "ends", "header", "missing", "against", "against_nodes"}
 _OWN |= {"show", "unnormalised", "seed", "format", "out"}
@@ -127,6 +128,8 @@ def compute(source: Any, second: Any, arguments: Mapping[str, Any]) -> tuple[Sho
     options |= {} if second is None else {"second": second}
     implied = (show for show, names in _IMPLIED_BY.items() if names & options.keys())
     show = given.get("show") or next(implied, Show.segregation)
+    if show in _OF_TIES and isinstance(source, str):
+        raise InputError(f"--show {show} needs ties, which a table lacks. Give a fit, or use `homophily network`.")
     function = getattr(homophily, _FUNCTIONS.get(show, show.value))
     taken = inspect.signature(function).parameters
     if stray := sorted(options.keys() - taken.keys()):

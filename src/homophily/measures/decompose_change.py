@@ -38,6 +38,7 @@ def decompose_change(
     total: str | None = None,
     joint: bool = False,
     by: Names = None,
+    kind: Names = None,
     sample_size: float | str | None = None,
 ) -> pd.DataFrame:
     """Split the change in the mutual information index M by its causes, after Elbers (2021).
@@ -53,6 +54,7 @@ def decompose_change(
         second: The later one, with the same column names. Regions and groups are matched by their labels.
         draws: How many bootstrap samples of both.
         rng: A seed or NumPy Generator.
+        kind: Has no effect, since the split is always of `residential` segregation.
 
     Returns:
         The `value` of each `component`: M in the `first` and `second` table, its `change`, and the five parts of that:
