@@ -65,7 +65,10 @@ def _merged(variable: NodeLabels, merge: Merge, strict: bool) -> NodeLabels:
         renamed = pd.Series([merge(label) for label in variable.labels], dtype=object)
     elif isinstance(merge, Mapping):
         name = f"`merge` for {variable.name!r}"
-        places = find_groups(merge, variable.labels, name) if strict else find_labels(merge, variable.labels)
+        if strict:
+            places = find_groups(merge, variable.labels, name)
+        else:
+            places = find_labels(merge, variable.labels, names=(name, "the groups"))
         for place, label in zip(places, merge.values(), strict=True):
             if place >= 0:
                 renamed.iloc[place] = label

@@ -32,9 +32,7 @@ def id_keys(ids: Labels | Sequence[Any]) -> Labels:
     return as_labels(text_keys(as_text(np.asarray(ids, dtype=object))))
 
 
-def find_labels(
-    wanted: Iterable[Any], available: Iterable[Any], *, names: tuple[str, str] = ("one input", "another")
-) -> Ints:
+def find_labels(wanted: Iterable[Any], available: Iterable[Any], *, names: tuple[str, str]) -> Ints:
     """The position of each wanted label among the available ones, or -1.
 
     Equal spellings match first. The rest match if they differ only in leading zeros, a decimal `.0`, padding or case,

@@ -22,7 +22,7 @@ def category_members(
     """[labels, categories]: which categories each label of a source stands for. An unknown label is an error."""
     meanings = {label: [label] for label in categories} | {k: v for k, v in coarse.items() if k not in categories}
     meanings = {label: parts for label, parts in meanings.items() if set(parts) <= set(categories)}
-    found = find_labels(labels, list(meanings))
+    found = find_labels(labels, list(meanings), names=(source, f"the categories of {variable}"))
     if (found < 0).any():
         raise InputError(
             f"{source} has {variable} {listing(labels[found < 0])}, but the categories are {listing(meanings, 20)}. "

@@ -74,7 +74,7 @@ def read_seeds(
     if areas is None:
         return seeds[-1:], np.zeros(regions, np.int64)
     wanted, area_of = np.unique(areas, return_inverse=True)
-    found = find_labels(wanted, names)
+    found = find_labels(wanted, names, names=(f"the regions' {by}", table.name))
     if (found < 0).all():
         raise InputError(f"The regions have {by} {listing(wanted)}, but {table.name} has {listing(names)}. Recode it.")
     if (found < 0).any():

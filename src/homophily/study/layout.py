@@ -140,7 +140,8 @@ def _located(population: Population, like: Population, regions: Regions) -> tupl
     """Everyone whose place is known, by the groups of `like`."""
     rows = match_ids(population.regions, regions.ids, names=(population.source, regions.source))
     kept = (rows >= 0) & (population.people > 0)
-    groups = [find_labels(*labels) for labels in zip(like.groups, population.groups, strict=True)]
+    names = like.source, population.source
+    groups = [find_labels(*labels, names=names) for labels in zip(like.groups, population.groups, strict=True)]
     return population.take(kept).take_groups(groups), regions.take(rows[kept])
 
 

@@ -19,7 +19,7 @@ def form_units(areas: Labels, points: Floats, description: UnitsDescription) -> 
     """
     units, known = areas.copy(), sorted(set(areas))
     for name, members in description.merge.items():
-        found = find_labels(members, known)
+        found = find_labels(members, known, names=(f"units.merge.{name}", "the areas with data"))
         if (found < 0).any():
             raise InputError(
                 f"units.merge.{name} names {members[found.argmin()]!r}, but the areas with data are "

@@ -119,7 +119,11 @@ def _read_long(description: TableDescription, role: str) -> Population:
     # A category that counts nobody is still known, as a total of zero.
     groups = tuple(labels for _, labels in coded.values())
     counts = np.zeros((len(found), *map(len, groups)))
-    counts[np.ix_(np.arange(len(found)), *map(find_labels, found.groups, groups, strict=True))] = found.counts
+    places = [
+        find_labels(own, known, names=(table.name, f"the categories of {variable}"))
+        for variable, own, known in zip(coded, found.groups, groups, strict=True)
+    ]
+    counts[np.ix_(np.arange(len(found)), *places)] = found.counts
     return replace(found, groups=groups, counts=counts)
 
 

@@ -117,7 +117,7 @@ class _Labelled:
 
 
 def _area_members(labels: Labels, name: str, known: list[str], source: str) -> Bools:
-    found = find_labels(labels, known)
+    found = find_labels(labels, known, names=(source, f"the regions' {name}"))
     if len(labels) and (found < 0).all():
         raise InputError(f"{source} has {name} {listing(labels)}, but the regions have {listing(known)}. Recode it.")
     if (found < 0).any():
