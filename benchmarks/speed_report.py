@@ -12,6 +12,7 @@ from harness import COMMAND, Timing, best_of, markdown, run_process, timing_rows
 from matplotlib.figure import Figure
 
 import homophily as hp
+from homophily.inference.analysis.stack import Stack
 from homophily.inference.analysis.tie_ends import TieEnds
 from homophily.inference.model.likelihood import Counts
 
@@ -46,14 +47,14 @@ def enlarged(fit, regions, rng):
         ties[name] = TieEnds(ends + ends.swapaxes(2, 3), rng.integers(-200, 200, (64, *ends.shape), dtype=np.int16))
     result = replace(
         fit.best,
-        settings=replace(fit.best.settings, factors=tuple((name,) for name in SIZES)),
+        options=replace(fit.best.options, factors=tuple((name,) for name in SIZES)),
         draws=replace(fit.best.draws, values=fit.best.draws.values[:64]),
         pairs=pairs,
         ties=ties,
         distances={name: rng.random((65, size, size)) for name, size in SIZES.items()},
         placebos={name: {} for name in SIZES},
     )
-    return hp.Fit(observed, (result,), fit.weights)
+    return hp.Fit(Stack(observed, (result,), fit.stack.weights))
 
 
 def save(draw, *arguments, **options):

@@ -65,7 +65,7 @@ def split_ties(
 ) -> list[Floats]:
     """Per factor, tie ends [total, social and geographical; regions; ego groups; alter groups].
 
-    `social` and `geographical` take each part's `setting.average` as the composition of the whole. `own_power`
+    `social` and `geographical` take each part's `residents.average` as the composition of the whole. `own_power`
     is a power on the factor by which that composition changes the number of ties inside a region, and
     `scale` multiplies all social distances.
     """

@@ -28,6 +28,6 @@ class TieEnds:
 
 
 def log_steps(drawn: Floats, estimate: Floats) -> Ints:
-    """Encode a draw for `Ties.steps`."""
+    """Encode a draw for `TieEnds.steps`."""
     tiny = 1e-12 * estimate.max()
     return np.clip(np.rint(STEPS_PER_LOG * np.log((drawn + tiny) / (estimate + tiny))), -32767, 32767).astype(np.int16)
