@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -49,6 +50,40 @@ def test_a_typo_is_named_with_the_option_that_was_meant():
 def test_a_value_that_would_be_misread_is_refused(options):
     with pytest.raises(hp.InputError, match=next(iter(options))):
         hp.segregation(NETWORK, group="g", **options)
+
+
+@pytest.mark.parametrize(
+    ("function", "arguments", "name"),
+    [
+        (hp.segregation, [NETWORK], "joint"),
+        (hp.decompose, [NETWORK], "pairs"),
+        (hp.Network, [NETWORK.edges], "directed"),
+        (hp.Network, [NETWORK.edges], "header"),
+        (hp.Network.from_rows, [NETWORK.edges, NODES], "directed"),
+        (partial(hp.clique_homophily, group="g"), [NETWORK], "duplication"),
+        (partial(hp.clique_homophily, group="g"), [NETWORK], "average"),
+        (partial(hp.clique_compositions, group="g"), [NETWORK], "fit"),
+        (partial(hp.clique_compositions, group="g"), [NETWORK], "interactions"),
+        (partial(hp.fit_max_entropy, group="g"), [NETWORK], "interactions"),
+        (hp.giant_component, [None], "by_group"),
+        (hp.plot.percolation_curve, [None], "by_group"),
+        (hp.plot.threshold_map, [None], "rotate"),
+        (hp.rake, [None, []], "diagnostics"),
+        (hp.build_population, [{}], "diagnostics"),
+        (partial(hp.platform_usage, surveys=[], group="g"), [None], "diagnostics"),
+        (hp.compare, [[]], "pointwise"),
+        (hp.read_census, [NODES], "long"),
+    ],
+)
+def test_text_does_not_count_as_true(function, arguments, name):
+    with pytest.raises(hp.InputError, match=f"`{name}` must be True or False"):
+        function(*arguments, **{name: "no"})
+
+
+def test_none_is_false_but_does_not_drop_the_guards():
+    assert ModelOptions(latent=None).latent is False
+    with pytest.raises(hp.InputError, match="`guards` must be"):
+        ModelOptions(guards=None)
 
 
 def test_model_options_keep_one_form_of_each_spelling():

@@ -17,7 +17,7 @@ from homophily.support.arrays import Ints
 from homophily.support.errors import UndefinedError
 from homophily.support.feedback import progress
 from homophily.support.limits import MOST_CLIQUES
-from homophily.support.options import choice, whole
+from homophily.support.options import choice, flag, whole
 
 
 def clique_compositions(
@@ -50,6 +50,7 @@ def clique_compositions(
         With two groups every composition has a row; with more, those that occur.
     """
     base = choice(base, "base", BASES)
+    fit, interactions = flag(fit, "fit"), flag(interactions, "interactions")
     people = read_people(network, nodes, layout, missing)
     observed = count_compositions(people, read_variables(people, group, merge), sizes, step, max_cliques)
     frames = []

@@ -15,7 +15,7 @@ from homophily.support.arrays import Seed
 from homophily.support.errors import InputError, UndefinedError
 from homophily.support.feedback import note, progress
 from homophily.support.limits import MOST_CLIQUES
-from homophily.support.options import choice, random_generator, whole
+from homophily.support.options import choice, flag, random_generator, whole
 
 _CORE = ("size", "cliques", "homophily")
 
@@ -76,6 +76,7 @@ def clique_homophily(
         [-1.67, 1.0]
     """
     interval = choice(interval, "interval", ("people", "cliques", None))
+    duplication, average = flag(duplication, "duplication"), flag(average, "average")
     request = CensusOptions(
         None if average else interval,
         whole(draws, "draws", 2, 1e6),

@@ -17,7 +17,7 @@ from homophily.measures.core.pooling import pool
 from homophily.support.arrays import Floats, Ints, Seed
 from homophily.support.errors import InputError, UndefinedError
 from homophily.support.limits import MOST_CLIQUES, MOST_LISTED_CELLS
-from homophily.support.options import choice, number, numbers, random_generator, whole
+from homophily.support.options import choice, flag, number, numbers, random_generator, whole
 from homophily.support.wording import listing
 
 
@@ -158,6 +158,7 @@ def fit_max_entropy(
         removes); and each group's `share_LABEL` and `theta_LABEL`.
     """
     base = choice(base, "base", BASES)
+    interactions = flag(interactions, "interactions")
     people = read_people(network, nodes, layout, missing)
     observed = count_compositions(people, read_variables(people, group, merge), sizes, step, max_cliques)
     terms, rows = observed.terms(interactions), []

@@ -12,7 +12,7 @@ from homophily.io.output import PathLike
 from homophily.support.arrays import Seed
 from homophily.support.errors import InputError
 from homophily.support.feedback import progress
-from homophily.support.options import choice, random_generator, whole
+from homophily.support.options import choice, flag, random_generator, whole
 
 RELIABLE_K = 0.7
 
@@ -42,6 +42,7 @@ def compare(
         other_region, elpd, pareto_k.
     """
     by_regions = choice(holdout, "holdout", ("pairs", "regions")) == "regions"
+    pointwise = flag(pointwise, "pointwise")
     named = _named(fits)
     models = {
         name if len(fit.stack.results) == 1 else f"{name} [{number}]": (fit, result)

@@ -20,7 +20,7 @@ from homophily.measures.sources.subjects import subjects
 from homophily.support.arrays import Floats, Ints, Labels, Seed
 from homophily.support.errors import InputError
 from homophily.support.limits import MOST_SIGMA_CELLS
-from homophily.support.options import Names, as_names
+from homophily.support.options import Names, as_names, flag
 from homophily.support.wording import listing
 
 _COLUMNS = (
@@ -82,6 +82,7 @@ def decompose(
         `unnormalised` is a row's own divergence, `weight` its share of tie ends, and `segregation` and `homophily` are
         normalised by its own entropy. A `pair` row has the alter's group in `part` and the ego's in `ego`.
     """
+    pairs = flag(pairs, "pairs")
     areas = [str(name) for name in as_names(within)]
     levels = [within_group] if isinstance(within_group, Mapping | pd.Series) else as_names(within_group)
     if bool(areas) == bool(levels):

@@ -19,7 +19,7 @@ from homophily.support.arrays import Floats, Ints
 from homophily.support.errors import InputError
 from homophily.support.feedback import note
 from homophily.support.limits import MOST_POINTS
-from homophily.support.options import numbers, whole
+from homophily.support.options import flag, numbers, whole
 
 
 def spectral_radius(model: CliqueModel, keep: Keep = 1.0) -> float:
@@ -138,6 +138,7 @@ def giant_component(model: CliqueModel, keep: Keep = 1.0, *, by_group: bool = Fa
         >>> round(giant_component(CliqueModel(shares=[0.5, 0.5], homophily=0, degree={2: 4.0}), 0.5), 4)
         0.7968
     """
+    by_group = flag(by_group, "by_group")
     reached = theory_of(model).giants(read_keeps([keep], model.groups)[0])[0]
     if by_group:
         return pd.DataFrame({"group": model.groups.to_flat_index(), "share": model.shares, "giant": reached})

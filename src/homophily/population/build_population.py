@@ -28,6 +28,7 @@ from homophily.population.seeds import read_seeds
 from homophily.support.arrays import Ints, Labels
 from homophily.support.errors import InputError
 from homophily.support.feedback import note, progress
+from homophily.support.options import flag
 from homophily.support.wording import counted, listing
 
 
@@ -229,5 +230,6 @@ def build_population(description: str | os.PathLike[str] | Mapping[str, Any], *,
         region: `status` (converged, stalled, empty or missing), `people`, `residual`, `sweeps`, `adjustment`,
         `seed_filled` and `missing_from`. Regions without counts are named in a note in either case.
     """
+    diagnostics = flag(diagnostics, "diagnostics")
     result = reconstruct(describe(PopulationDescription, description))
     return (long_frame(result.population), result.regions) if diagnostics else long_frame(result.population)

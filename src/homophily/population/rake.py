@@ -61,6 +61,7 @@ def rake(
         ConvergenceError: No table has these margins and the seed's zeros.
     """
     tolerance, reconcile = number(tolerance, "tolerance", 1e-14, 1), flag(reconcile, "reconcile")
+    diagnostics = flag(diagnostics, "diagnostics")
     if tolerance == 1:
         raise InputError("tolerance must be below 1.")
     problem = match_dimensions(seed, margins)

@@ -75,8 +75,8 @@ def as_names(names: Any) -> list[Any]:
 
 
 def flag(value: Any, name: str) -> bool:
-    """True or False. Text is refused, since "no" would count as true."""
-    if value not in (True, False):
+    """True or False, with None as False. Text is refused, since "no" would count as true."""
+    if value not in (True, False, None):
         raise InputError(f"`{name}` must be True or False, not {value!r}.")
     return bool(value)
 

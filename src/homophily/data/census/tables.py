@@ -24,6 +24,7 @@ from homophily.io.table import Table, TableInput, join_sheets, read_table
 from homophily.support.arrays import Bools, Floats, Ints, Labels
 from homophily.support.errors import InputError
 from homophily.support.feedback import note
+from homophily.support.options import flag
 from homophily.support.wording import listing
 
 ESTIMATE = re.compile(r"[A-Z]+\d\w*_\d{3,4}(E|PE|N|C|P)|[PH][A-Z]*\d{3}[A-Z]?\d{3}")
@@ -249,6 +250,7 @@ def read_census(source: TableInput, *, long: bool = False) -> pd.DataFrame:
         `region`, `name` and a column per estimate; or, if `long`, the columns `region`, `name`, `column`, `label`,
         `estimate` and `margin_of_error`.
     """
+    long = flag(long, "long")
     joined = JoinedTables.of(*open_tables(source, "census table", margins=long), None)
     present = joined.columns
     columns = [column for column in present if ESTIMATE.fullmatch(column)]

@@ -24,6 +24,7 @@ from homophily.io.table import Table, TableInput, read_table
 from homophily.support.arrays import Floats, Ints, Labels
 from homophily.support.errors import InputError
 from homophily.support.feedback import note
+from homophily.support.options import flag
 from homophily.support.wording import counted, listing
 
 
@@ -71,6 +72,8 @@ class Network(People):
         header: bool | None = None,
         missing: Sequence[Any] | None = None,
     ) -> None:
+        directed = None if directed is None else flag(directed, "directed")
+        header = None if header is None else flag(header, "header")
         people = None if nodes is None else read_nodes(nodes, missing=missing)
         graph = read_graph(edges, directed=directed)
         self.directed = bool(graph.directed if graph is not None and directed is None else directed)
@@ -97,8 +100,8 @@ class Network(People):
     ) -> Network:
         """Wrap `(m, 2)` row numbers of `nodes` as they are, without a check or a copy."""
         network = cls.__new__(cls)
-        network.edges, network.nodes, network.weights, network.directed = edges, nodes, weights, directed
-        network.source = "the network"
+        network.edges, network.nodes, network.weights = edges, nodes, weights
+        network.directed, network.source = flag(directed, "directed"), "the network"
         return network
 
     def __repr__(self) -> str:

@@ -80,6 +80,8 @@ class ModelOptions:
 def _guards(given: Any) -> tuple[str, ...]:
     if isinstance(given, bool):
         return GUARDS if given else ()
+    if given is None:
+        raise InputError("`guards` must be True, False, or the names of those to keep, not None.")
     kept = {choice(name, "guards", GUARDS) for name in as_names(given)}
     return tuple(name for name in GUARDS if name in kept)
 

@@ -11,7 +11,7 @@ from homophily.measures.core.sigma import KINDS, Kind
 from homophily.measures.sources.base import TieSource
 from homophily.support.arrays import Bools, Labels
 from homophily.support.errors import InputError
-from homophily.support.options import Names, as_names, choice, number
+from homophily.support.options import Names, as_names, choice, flag, number
 from homophily.support.wording import listing
 
 
@@ -38,6 +38,7 @@ class Selection:
 
     def __post_init__(self) -> None:
         checked = {
+            "joint": flag(self.joint, "joint"),
             "kind": tuple(choice(kind, "kind", KINDS) for kind in as_names(self.kind)),
             "resample": choice(self.resample, "resample", ("people", "ties")),
             "max_unmatched": number(self.max_unmatched, "max_unmatched", 0, 1),

@@ -24,7 +24,7 @@ from homophily.support.arrays import Floats, Seed
 from homophily.support.errors import InputError
 from homophily.support.feedback import progress
 from homophily.support.limits import MOST_USAGE_CELLS, MOST_USAGE_COEFFICIENTS
-from homophily.support.options import as_names, random_generator
+from homophily.support.options import as_names, flag, random_generator
 from homophily.support.wording import listing
 
 _INTERVAL = np.array([0, -1.959964, 1.959964])
@@ -88,6 +88,7 @@ def platform_usage(
         `quantity` (usage, true_positive_rate, true_negative_rate or reach_noise), `variable`, `group`, `estimate`,
         and the 95% interval `low`, `high`.
     """
+    diagnostics = flag(diagnostics, "diagnostics")
     several = surveys if isinstance(surveys, list | tuple) else [surveys]
     options = {
         "surveys": [{"uses": uses, "weight": weight} | _keys(survey) for survey in several],

@@ -8,6 +8,7 @@ import pandas as pd
 from homophily.report.figures.style import SEQUENTIAL, axes, colour, literal, marker
 from homophily.report.rows import require_columns
 from homophily.support.errors import InputError
+from homophily.support.options import flag
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -30,6 +31,7 @@ def percolation_curve(
         label: The curve's name in the legend. Call again with the same `ax` to compare curves.
         ax: Where to draw; by default on a new figure.
     """
+    by_group = flag(by_group, "by_group")
     require_columns(frame, ("x", "theory" if "theory" in getattr(frame, "columns", ()) else "giant"), "percolate")
     ax, frame = axes(ax), frame.sort_values("x")
     groups = dict.fromkeys(name.partition("_")[2] for name in frame.columns if name.startswith(("giant_", "theory_")))
@@ -64,6 +66,7 @@ def threshold_map(frame: pd.DataFrame, *, rotate: bool = False, ax: Axes | None 
     from matplotlib.colors import ListedColormap
     from matplotlib.patches import Patch
 
+    rotate = flag(rotate, "rotate")
     require_columns(frame, ("homophily", "threshold", "status"), "threshold_grid")
     varied = [name for name in frame.columns[: frame.columns.get_loc("homophily")] if frame[name].nunique() > 1]
     if len(varied) != 2 or (rotate and not all(name.startswith("homophily_") for name in varied)):
