@@ -12,6 +12,7 @@ from pandas.testing import assert_frame_equal
 
 import homophily as hp
 from homophily.inference.model.options import ModelOptions
+from homophily.population.categories import category_members
 
 RNG = np.random.default_rng(0)
 NODES = pd.DataFrame(
@@ -103,3 +104,8 @@ def test_model_options_keep_one_form_of_each_spelling():
 def test_whole_numbers_may_be_floats(society):
     fit = infer(society, draws=20.0, placebos=0.0)
     assert len(fit.best.draws.values) == 20 and len(fit.check(draws=40.0))
+
+
+def test_an_ambiguous_label_is_named_with_its_sources():
+    with pytest.raises(hp.InputError, match=r"'1' of survey\.csv could be any of .* in the categories of age"):
+        category_members(np.array(["1"], object), "age", ["01", "001"], {}, "survey.csv")
