@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from pandas.testing import assert_frame_equal
 
 import homophily as hp
 from homophily.inference.model.options import ModelOptions
+from homophily.population.categories import category_members
 
 RNG = np.random.default_rng(0)
 NODES = pd.DataFrame(
@@ -51,6 +53,40 @@ def test_a_value_that_would_be_misread_is_refused(options):
         hp.segregation(NETWORK, group="g", **options)
 
 
+@pytest.mark.parametrize(
+    ("function", "arguments", "name"),
+    [
+        (hp.segregation, [NETWORK], "joint"),
+        (hp.decompose, [NETWORK], "pairs"),
+        (hp.Network, [NETWORK.edges], "directed"),
+        (hp.Network, [NETWORK.edges], "header"),
+        (hp.Network.from_rows, [NETWORK.edges, NODES], "directed"),
+        (partial(hp.clique_homophily, group="g"), [NETWORK], "duplication"),
+        (partial(hp.clique_homophily, group="g"), [NETWORK], "average"),
+        (partial(hp.clique_compositions, group="g"), [NETWORK], "fit"),
+        (partial(hp.clique_compositions, group="g"), [NETWORK], "interactions"),
+        (partial(hp.fit_max_entropy, group="g"), [NETWORK], "interactions"),
+        (hp.giant_component, [None], "by_group"),
+        (hp.plot.percolation_curve, [None], "by_group"),
+        (hp.plot.threshold_map, [None], "rotate"),
+        (hp.rake, [None, []], "diagnostics"),
+        (hp.build_population, [{}], "diagnostics"),
+        (partial(hp.platform_usage, surveys=[], group="g"), [None], "diagnostics"),
+        (hp.compare, [[]], "pointwise"),
+        (hp.read_census, [NODES], "long"),
+    ],
+)
+def test_text_does_not_count_as_true(function, arguments, name):
+    with pytest.raises(hp.InputError, match=f"`{name}` must be True or False"):
+        function(*arguments, **{name: "no"})
+
+
+def test_none_is_false_but_does_not_drop_the_guards():
+    assert ModelOptions(latent=None).latent is False
+    with pytest.raises(hp.InputError, match="`guards` must be"):
+        ModelOptions(guards=None)
+
+
 def test_model_options_keep_one_form_of_each_spelling():
     typed = ModelOptions(
         model="Hybrid", factors="a+b,c", guards="Splines", fuzzy=[4, 3.0], interactions=["Distance", "a:b"]
@@ -68,3 +104,8 @@ def test_model_options_keep_one_form_of_each_spelling():
 def test_whole_numbers_may_be_floats(society):
     fit = infer(society, draws=20.0, placebos=0.0)
     assert len(fit.best.draws.values) == 20 and len(fit.check(draws=40.0))
+
+
+def test_an_ambiguous_label_is_named_with_its_sources():
+    with pytest.raises(hp.InputError, match=r"'1' of survey\.csv could be any of .* in the categories of age"):
+        category_members(np.array(["1"], object), "age", ["01", "001"], {}, "survey.csv")
