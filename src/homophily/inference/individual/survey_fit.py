@@ -24,8 +24,8 @@ from homophily.measures.core.sigma import quotient
 from homophily.support.arrays import Bools, Floats, Ints
 from homophily.support.threads import in_threads
 
-SAMPLED_TIES = 64
-"""For each region."""
+SAMPLED_TIES, TIES_PER_ROW = 64, 6000
+"""Ties between regions are sampled: at most so many for each region, and fewer if that gives every row enough."""
 EGO_REGIONS = 1000
 """A row about everyone is predicted from a sample of this many regions, if there are more."""
 ROUNDING_SD = 0.003
@@ -75,12 +75,16 @@ class SurveyLikelihood:
         egos = np.unique(np.concatenate([np.flatnonzero(everyone), *(row.regions for row in self.rows)]))
         modelled = thinned(modelled_ties(population, egos[outside[egos]], rng), SAMPLED_TIES, rng)
         ties = csr_array(vstack([observed[egos[~outside[egos]]], modelled]))
-        used = np.union1d(egos, ties.indices)
-        shares = csr_array(ties[:, used] / np.maximum(ties.sum(axis=1), 1e-300)[:, None])
-        rows = np.searchsorted(used, egos)
-        inside = InsideVolumes.of(rows, shares[np.arange(len(rows)), rows], len(used))
-        self._by_reach = (inside, SparseVolumes(rows, csr_array(shares - inside.matrix)))
-        self._inhabitants, self._everyone = prior.population.take(used), everyone[egos]
+        shares = csr_array(ties / np.maximum(ties.sum(axis=1), 1e-300)[:, None])
+        inside = InsideVolumes.of(egos, shares[np.arange(len(egos)), egos], shares.shape[1])
+        fewest = min(len(row.regions) or int(np.count_nonzero(everyone)) for row in self.rows)
+        between = thinned(csr_array(shares - inside.matrix), min(-(-TIES_PER_ROW // fewest), SAMPLED_TIES), rng)
+        used, own = np.union1d(egos, between.indices), np.arange(len(egos))
+        self._reaches = (
+            (prior.population.take(egos), InsideVolumes.of(own, inside.ends, len(egos))),
+            (prior.population.take(used), SparseVolumes(np.searchsorted(used, egos), between[:, used])),
+        )
+        self._everyone = everyone[egos]
         self._cells = {name: _Cells.of(list(rows), egos) for name, rows in groupby(self.rows, lambda row: row.variable)}
         by_cell = [len(row.exposure) for row in self.rows]
         self.observed = np.sqrt(np.concatenate([row.exposure for row in self.rows]))
@@ -90,13 +94,15 @@ class SurveyLikelihood:
 
     def expected(self, normals: Floats) -> Floats:
         """[cells]: the roots of the shares."""
-        model, inhabitants, shares = self.prior.model, self._inhabitants, {}
-        parameters = self.prior.parameters(normals)
-        by_reach = [model.propensities(parameters, inhabitants, reach) for reach in (0, 1)]
-        for names, composition, *propensities in zip(model.factors, inhabitants.shares, *by_reach, strict=True):
+        model, parameters, shares = self.prior.model, self.prior.parameters(normals), {}
+        by_reach = [
+            [Sides(*factor) for factor in zip(model.propensities(parameters, own, reach), own.shares, strict=True)]
+            for reach, (own, _) in enumerate(self._reaches)
+        ]
+        for names, *both in zip(model.factors, *by_reach, strict=True):
             if self._cells.keys() & set(names):
-                parts = zip((Sides(own, composition) for own in propensities), self._by_reach, strict=True)
-                ends = np.add(*(sides.ends(ties, ties.ends / sides.totals(ties)) for sides, ties in parts))
+                parts = zip(both, self._reaches, strict=True)
+                ends = np.add(*(sides.ends(ties, ties.ends / sides.totals(ties)) for sides, (_, ties) in parts))
                 ends = np.concatenate([ends, np.tensordot(self._everyone, ends, 1)[None]])
                 for name in self._cells.keys() & set(names):
                     shares[name] = self._cells[name].shares(
