@@ -29,7 +29,7 @@ def study():
     }
     columns = {"region": np.array(["01", "NA", "=1", "é", "5"], object), "users": users.sum(axis=(1, 2))}
     groups = {"race": ["x", "y", "z"], "a/ge": ["young", "old"], "sex": ["f", "m"]}
-    return hp.Study(columns, measurements, {"groups": groups, "unidentified": []})
+    return hp.Study(columns, measurements, {"groups": groups, "unidentified": [], "study": {}})
 
 
 def test_two_variables_are_given_in_either_order(study):
