@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from harness import COMMAND, Timing, best_of, markdown, run_process, timing_rows
+from homophily.inference.analysis.stack import Stack
 from matplotlib.figure import Figure
 
 import homophily as hp
-from homophily.inference.analysis.stack import Stack
 from homophily.inference.analysis.tie_ends import TieEnds
 from homophily.inference.model.likelihood import Counts
 

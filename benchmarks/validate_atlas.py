@@ -44,8 +44,9 @@ results = {{ placebos = 0 }}
 def fit_state(state, level, survey):
     """The state's `total` and its regions' rows, each beside the truth."""
     places = {"regions": COUNTY_REGIONS}
-    if level is ZIPS:  # Virginia's independent cities have no ZIP codes of their own.
-        places = {"regions": TRUTH / "zip_regions.csv.gz", "sci_region": "county", "max_unmatched": 0.15}
+    places["max_unmatched"] = 0.15  # Virginia's cities lack ZIP codes of their own, and New Mexico one county.
+    if level is ZIPS:
+        places |= {"regions": TRUTH / "zip_regions.csv.gz", "sci_region": "county"}
     fit = hp.infer(sci_of(state), TRUTH / level.people, **places, group="ses", survey=survey, placebos=0, rng=0)
     rows = beside_truth(hp.local_mixing(fit, kind="total"), level)
     return hp.segregation(fit, kind="total").assign(state=state, truth=true_total(rows)), rows

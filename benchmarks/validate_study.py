@@ -24,13 +24,13 @@ from homophily.support.feedback import logger
 from homophily.support.threads import thread_count
 
 sys.path.insert(0, str(ROOT / "tests"))
-from study.worlds import STUDY, write_country, write_study
+from study.worlds import ECOLOGICAL, write_country, write_study
 
 from homophily.study import runner
 
 PAGE = "study.md"
 KINDS = ["total", "social", "geographical", "residential"]
-PLAIN = STUDY.replace("draws = 20", "draws = 100")
+PLAIN = ECOLOGICAL.replace("draws = 20", "draws = 100")
 
 
 def indices(study):
@@ -144,7 +144,10 @@ def findings(tables):
 
 def counties(out, file):
     shutil.rmtree(out / "steps", ignore_errors=True)  # The time is that of a whole run.
-    seconds, gigabytes = run_process([*COMMAND, "study", file, "--out", out])
+    with tempfile.NamedTemporaryFile("w", suffix=".toml", dir=file.parent) as copy:
+        guards = 'guards = ["splines", "region_effects", "spatial_terms", "anchoring"]'
+        print(file.read_text().replace("[model]", f"[model]\n{guards}"), file=copy, flush=True)
+        seconds, gigabytes = run_process([*COMMAND, "study", copy.name, "--out", out])
     study = hp.load_study(out)
     tables = study.tables()
 

@@ -11,7 +11,9 @@ import homophily as hp
 
 def draw():
     society = hp.simulate(150, groups={"group": ["A", "B", "C"]}, rng=0)
-    fit = hp.infer(society.sci, society.population, society.regions, group="group", placebos=0, rng=0)
+    fit = hp.infer(
+        society.sci, society.population, society.regions, group="group", survey=society.survey, placebos=0, rng=0
+    )
     truth = society.truth.drop(columns="homophily").rename(columns={"segregation": "truth"})
 
     figure = Figure(figsize=(11, 3.5), layout="constrained")

@@ -109,3 +109,12 @@ def test_the_command_writes_what_python_gives(cli, nested, nested_fit, tmp_path)
     for name in ("local_mixing.csv", "distance_slopes.csv"):
         assert set(pd.read_csv(tmp_path / "out" / name)["region"]) == set(nested.regions["region"])
     assert "144 regions, inside the SCI" in (tmp_path / "out/report.html").read_text("utf-8")
+
+
+def test_small_areas_without_users_count_as_unmatched(nested, county):
+    lacking = county.drop_duplicates().index[:12]
+    users = nested.population[~nested.population["region"].isin(lacking)]
+    with pytest.raises(hp.InputError, match=r"12 regions .* no users"):
+        infer(nested, users=users, sci_region="county")
+    fit = infer(nested, users=users, sci_region="county", max_unmatched=0.5)
+    assert set(fit.unmatched.regions) == set(lacking) == set(county.index) - set(fit.regions)

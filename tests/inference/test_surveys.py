@@ -161,3 +161,21 @@ def test_shares_that_no_mutual_ties_give_are_said_not_to_fit_the_census(society,
 def test_a_survey_needs_the_affinity_guard_and_social_structure(society, options):
     with pytest.raises(hp.InputError, match=r"`survey`.*social structure and the guard 'affinity'"):
         infer(society, survey=society.survey, **options)
+
+
+def test_one_cell_on_a_small_group_decides_nothing_for_the_rest(society, caplog):
+    totals = society.population.groupby("region", as_index=False)["count"].sum()
+    population = pd.concat([society.population, totals.assign(group="other", count=totals["count"] // 20)])
+    cell = pd.DataFrame({"ego": ["other"], "alter": "other", "exposure": 0.048, "respondents": 500})
+    found, alone = (hp.segregation(infer(society, population=population, survey=own)) for own in (cell, None))
+    assert np.isnan(by_kind(found)["total"])
+    assert by_kind(found, "high")["total"] == pytest.approx(by_kind(alone, "high")["total"], rel=0.2)
+    assert "say nothing of most ties" in caplog.text
+
+
+def test_a_survey_describes_the_people_and_not_the_users(society):
+    people, survey = society.population, society.survey.drop(columns="region")
+    users = people.assign(count=people["count"] * np.where(people["group"] == "group 1", 1, 0.4))
+    degrees = hp.mixing(infer(society, users=users, survey=survey), kind="total").groupby("ego")["mean_degree"].sum()
+    # Where everyone has as many friends, members of the group that uses the platform most have most of theirs on it.
+    assert degrees.idxmax() == "group 1"

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-import homophily as hp
+from homophily.measures.core.divergence import index
 from homophily.study.measurement import Measurement
 from homophily.study.storage import write
 from homophily.study.study import STUDY_FILE, Study
@@ -33,7 +33,8 @@ def test_a_studys_folder_gives_its_page(study, fit, tmp_path, cli, read):
     write(tmp_path / STUDY_FILE, study.columns, study.measurements, study.manifest)
     assert cli("report", tmp_path).status == 0
     page = read(tmp_path / "report.html")
-    assert f"Total segregation is {hp.segregation(fit).segregation[0]:.3f}" in page.sections["findings"]
+    total = index(fit.sigma(["group"], "total")).segregation
+    assert f"Total segregation is {total:.3f}" in page.sections["findings"]
     assert "Ties between <units> are left out." in page.sections["limits"]
     assert {"The fit of 1 unit failed.", "Guards were switched off."} <= set(page.flagged())
     assert "times a factor for each pair of groups" in page.sections["methods"]

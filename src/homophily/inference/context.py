@@ -26,6 +26,7 @@ def read_context(inputs: GeosocialInputs, survey: Any) -> Context:
 
     names = (nesting.regions.source, inputs.connectedness.source)
     parent = match_ids(nesting.parents, inputs.population.regions, names=names)
+    parent[(nesting.users or nesting.population).people == 0] = -1
     inside = np.count_nonzero(parent >= 0)
     if inside > MOST_SMALL_AREAS:
         raise InputError(

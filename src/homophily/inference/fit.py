@@ -26,7 +26,7 @@ from homophily.measures.core.resampling import TAILS
 from homophily.measures.core.sigma import Kind, Sigma
 from homophily.measures.segregation import segregation
 from homophily.measures.sources.estimate import Estimate
-from homophily.report.caveats.model import PROFILE_RANGE, not_identified
+from homophily.report.caveats.model import PAIR_RANGE, PROFILE_RANGE, not_identified
 from homophily.support.arrays import Bools, Floats, Labels, Seed
 from homophily.support.errors import InputError, UndefinedError
 from homophily.support.feedback import progress
@@ -36,6 +36,8 @@ from homophily.support.wording import counted
 
 FIT_FILE = "fit.nc"
 SLOPE_DESTINATIONS = 64
+LOOSE_SHARE, LOOSE_SD = 0.3, 0.1
+"""A distance has only a range if its sd is above both this share of the variable's mean distance and this value."""
 
 
 @dataclass(eq=False, repr=False)
@@ -74,11 +76,14 @@ class Fit(Estimate):
             ego, alter = np.indices((len(labels),) * 2).reshape(2, -1)
             values = np.full((2, len(ego)), np.nan) if reason else self.best.distances[name][:, ego, alter]
             low, high = np.quantile(values[1:], TAILS, axis=0)
-            ranged = self.why_undetermined([name], "social")
-            estimate = np.full_like(low, np.nan) if ranged else values[0]
+            notes = np.full(len(ego), reason or self.why_undetermined([name], "social") or "", object)
+            if self.reports_means() and not notes[0]:
+                widest = max(LOOSE_SHARE * np.abs(values[0, ego != alter]).mean(), LOOSE_SD)
+                notes[values[1:].std(axis=0) > widest] = PAIR_RANGE
+            estimate = np.where(notes == "", values[0], np.nan)
             numbers = {"distance": estimate, "low": np.minimum(low, values[0]), "high": np.maximum(high, values[0])}
             pairs = {"variable": name, "ego": labels[ego], "alter": labels[alter]}
-            frames.append(pd.DataFrame({**pairs, **numbers, "note": reason or ranged or ""}))
+            frames.append(pd.DataFrame({**pairs, **numbers, "note": notes}))
         return pd.concat(frames, ignore_index=True)
 
     def parameters(self) -> pd.DataFrame:
@@ -86,7 +91,8 @@ class Fit(Estimate):
 
         Returns:
             parameter, estimate, mean, deviation, low, high, model_deviation, prior_deviation. `model_deviation` does
-            not allow for dependence among pairs. A variable with only a range has no estimates.
+            not allow for dependence among pairs. With the affinity guard, those that the prior decides have no
+            estimate.
         """
         result = self.best
         low, high = np.quantile(result.draws.values, TAILS, axis=0)
@@ -103,6 +109,8 @@ class Fit(Estimate):
             }
         )
         varies = np.ptp(result.draws.values, axis=0) > 1e-9
+        if self.reports_means():
+            frame.loc[frame["deviation"] > 0.9 * frame["prior_deviation"], ["estimate", "mean"]] = np.nan
         for name in result.undetermined:
             frame.loc[frame["parameter"].str.startswith((f"{name}:", f"{name} log ")), ["estimate", "mean"]] = np.nan
         idle = {"stretch": not result.options.distance_interaction, "log_offset": result.options.model == "distance"}

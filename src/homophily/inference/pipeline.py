@@ -55,7 +55,7 @@ def fit_and_stack(
         )
     else:
         results = tuple(fit_individual(observed, own, unit, context, effort, stream, advance) for own, stream in jobs)
-    if len(results) == 1:
-        return Stack(observed, results, np.ones(1), context.areas)
+    if len(results) == 1 or models[0].model == "any":  # Factorisations then make no difference to the counts.
+        return Stack(observed, results, np.full(len(results), 1 / len(results)), context.areas)
     scores = np.column_stack([leave_one_out(result.pairs).pointwise for result in results])
     return Stack(observed, results, stacking_weights(scores), context.areas)

@@ -107,7 +107,33 @@ def read_geosocial(
         nesting = Nesting.of(people, places, users and users_like(users, people), sci_region, max_unmatched)
         people, places, users = nesting.summed()
     aligned = align(read_connectedness(sci, keep=people.regions), people, places, users, max_unmatched)
-    return replace(aligned, nesting=nesting)
+    return aligned if nesting is None else _nested(aligned, nesting, max_unmatched)
+
+
+def _nested(aligned: GeosocialInputs, nesting: Nesting, max_unmatched: float) -> GeosocialInputs:
+    """Add the small areas. Those without users, inside regions that have some, count as unmatched."""
+    areas, before = nesting.population, aligned.unmatched
+    inside = match_ids(nesting.parents, aligned.population.regions, names=(nesting.regions.source, areas.source)) >= 0
+    lacking = inside & ((nesting.users or areas).people == 0)
+    unmatched = Unmatched(
+        (*before.regions, *areas.regions[lacking]),
+        (*before.reasons, *[NO_USERS] * lacking.sum()),
+        (*before.people, *areas.people[lacking].tolist()),
+        before.share + (1 - before.share) * float(areas.people[lacking].sum() / areas.people[inside].sum()),
+    )
+    if lacking.any():
+        _check_gap(unmatched, max_unmatched, f"{areas.source} and {(nesting.users or areas).source}")
+    return replace(aligned, unmatched=unmatched, nesting=nesting)
+
+
+def _check_gap(unmatched: Unmatched, max_unmatched: float, inputs: str) -> None:
+    if unmatched.share > max_unmatched:
+        raise InputError(
+            f"{unmatched.describe()} The inputs are {inputs}. Complete them, or accept the gap by raising "
+            f"max_unmatched (--max-unmatched) from {max_unmatched:g} to {np.ceil(unmatched.share * 100) / 100:g}."
+        )
+    if unmatched.regions:
+        note(unmatched.describe())
 
 
 def _check_share(max_unmatched: float) -> None:
@@ -140,14 +166,7 @@ def align(
         reasons[rows[users.people[rows] == 0]] = NO_USERS
     reasons[rows[places[rows] < 0]] = NO_COORDINATES
     unmatched = _unmatched(connectedness, population, regions, rows, reasons)
-    if unmatched.share > max_unmatched:
-        raise InputError(
-            f"{unmatched.describe()} The inputs are {sci_name}, {name} and {regions.source}. Complete them, or accept "
-            f"the gap by raising max_unmatched (--max-unmatched) from {max_unmatched:g} to "
-            f"{np.ceil(unmatched.share * 100) / 100:g}."
-        )
-    if unmatched.regions:
-        note(unmatched.describe())
+    _check_gap(unmatched, max_unmatched, f"{sci_name}, {name} and {regions.source}")
     empty = population.regions[rows[people[rows] == 0]]
     if len(empty):
         note(f"{name}: left out {counted(len(empty), 'region')} without people ({listing(empty)}).")

@@ -40,7 +40,7 @@ class Nesting:
             if share > max_unmatched:
                 raise InputError(f"{gap}. Add them, or accept the gap by raising max_unmatched (--max-unmatched).")
             note(f"{gap}. They are left out.")
-        kept = np.flatnonzero(~lost & (people > 0) & ((users or population).people > 0))
+        kept = np.flatnonzero(~lost & (people > 0))
         return cls(population.take(kept), regions.take(rows[kept]), users and users.take(kept), labels[parent[kept]])
 
     def summed(self) -> tuple[Population, Regions, Population | None]:

@@ -59,7 +59,7 @@ def read_groups(
     for code, (label, positions) in enumerate(zip(labels, found, strict=True)):
         if not positions and not (allow_missing and label == "NA"):  # R writes NA for a missing label.
             reason = (
-                f"is not a group of {variable!r} in {population.source}, which has {listing(groups, 20)}. "
+                f"is not a group of {variable!r} in {population.source}, which has {listing(groups, 20)} in the area. "
                 "Use those labels, or join several with +"
             )
             raise table.refusal(int((codes == code).argmax()), column, reason)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from homophily.data.survey.rows import Survey
 from homophily.inference.analysis.model_fit import Placebo
 from homophily.inference.analysis.tie_ends import INFERRED
 from homophily.inference.individual.affinity import ResemblanceLikelihood, assimilate
@@ -15,15 +16,18 @@ from homophily.inference.individual.survey_fit import SurveyLikelihood, fit_surv
 from homophily.inference.model.gaussian import Gaussian, balanced_normal
 from homophily.inference.space.observed import Context
 from homophily.measures.core.resampling import TAILS
-from homophily.report.caveats.model import AGREEMENT, SURVEY_FIT, only_a_range
+from homophily.report.caveats.model import AGREEMENT, SURVEY_FIT, only_a_range, too_partial
 from homophily.support.arrays import Floats, Ints
+from homophily.support.feedback import note
 
 FEWEST_MEMBERS = 400
 """Of the ensemble. The draws that are measured are its first members."""
-PRIOR_VARIANCE_LEFT = 0.1
-"""A survey decides a variable's typical distance if it leaves less than this share of the prior's variance."""
-WIDEST_RATIO = np.sqrt(2)
-"""The SCI decides it if its 95% range is within this factor of the estimate. S grows as its square."""
+PRIOR_VARIANCE_LEFT = 0.25
+"""The data decide a variable's typical distance only if they leave less than this share of the prior's variance."""
+WIDEST_RATIO, WIDEST_SD = np.sqrt(2), 0.06
+"""Its 95% range must also lie within this factor of the estimate, whose square S follows, or its sd be under this."""
+LEAST_PAIRS_SEEN = 0.5
+"""A survey's rows on a variable are used if they bear on this share of the pairs of people of different groups."""
 
 
 @dataclass(frozen=True)
@@ -47,12 +51,33 @@ def prior_and_survey(
     regions: MeasuredRegions, context: Context, rng: np.random.Generator
 ) -> tuple[OddsPrior, SurveyLikelihood | None]:
     """The prior for the measured regions or, with a survey, for all the people whom that describes."""
+    measured = OddsPrior(regions.model, regions.inhabitants, regions.users)
     if context.survey is None:
-        return OddsPrior(regions.model, regions.inhabitants, regions.users), None
+        return measured, None
     survey, population, sci_users = context.survey
-    outside = regions.model.inhabitants(population, -1, sci_users).take(np.arange(len(regions.users), len(sci_users)))
-    prior = OddsPrior(regions.model, Inhabitants.joined([regions.inhabitants, outside]), population.totals)
-    return prior, SurveyLikelihood(survey, prior, population, regions.blocks, rng)
+    # A survey describes the people, whether or not they use the platform.
+    census = replace(population, users=population.people + 1e-9)
+    described, count = regions.model.inhabitants(census, -1, sci_users), len(regions.users)
+    everyone = Inhabitants.joined([regions.inhabitants, described.take(np.arange(count, len(sci_users)))])
+    prior = OddsPrior(regions.model, replace(everyone, shares=described.shares, rarity=described.rarity), census.totals)
+    partial = [name for name, pairs in prior.pair_shares.items() if 0 < _seen(survey, name, pairs) < LEAST_PAIRS_SEEN]
+    for name in partial:
+        note(too_partial(name))
+    if not (rows := tuple(row for row in survey.rows if row.variable not in partial)):
+        return measured, None
+    return prior, SurveyLikelihood(replace(survey, rows=rows), prior, census, regions.blocks, rng)
+
+
+def _seen(survey: Survey, variable: str, pair_shares: Floats) -> float:
+    """The share of pairs [groups, groups] that some row tells apart.
+
+    Where that is small, the rest would be set by the prior's belief that all of a variable's distances are alike.
+    """
+    seen = np.zeros(pair_shares.shape, bool)
+    for row in (row for row in survey.rows if row.variable == variable):
+        cell = row.alters.argmax(axis=0)
+        seen |= row.ego[:, None] & (cell[:, None] != cell)
+    return float(pair_shares[seen | seen.T].sum())
 
 
 def infer_preferences(
@@ -66,23 +91,21 @@ def infer_preferences(
     normals = balanced_normal(np.eye(prior.size), max(draws, FEWEST_MEMBERS, 2 * prior.size), rng)
     before, variables, diagnostics = prior.parameters(normals), prior.model.places.variables, {}
     fitted = {number: (unit.observed, unit.resemblance) for number, unit in enumerate(units) if unit.resemblance}
-    likelihood, left = ResemblanceLikelihood(prior, fitted), dict.fromkeys(variables, 1.0)
-
-    def variance_left(after: Floats, name: str) -> float:
-        return float(prior.typical_distance(after, name).var() / prior.typical_distance(before, name).var())
-
+    likelihood = ResemblanceLikelihood(prior, fitted)
     if survey is not None:
         found = fit_survey(survey, len(normals), rng)
-        normals, surveyed = found.normals, prior.parameters(found.normals)
-        left = {name: variance_left(surveyed, name) for name in variables}
+        normals = found.normals
         diagnostics = {SURVEY_FIT: found.misfit, "sd of a region's root share": found.region_sd}
         diagnostics |= {AGREEMENT + name: chance for name, chance in likelihood.surprise(normals).items()}
     ensemble, undetermined = prior.parameters(assimilate(likelihood, normals, rng)), {}
     for name in variables:
         typical = prior.typical_distance(ensemble, name)
-        diagnostics[f"prior variance left: {name}"] = variance_left(ensemble, name)
-        ratios = np.quantile(typical / typical.mean(), TAILS)
-        if left[name] > PRIOR_VARIANCE_LEFT and not 1 / WIDEST_RATIO < ratios[0] < ratios[1] < WIDEST_RATIO:
+        left = float(typical.var() / prior.typical_distance(before, name).var())
+        low, high = np.quantile(typical / typical.mean(), TAILS)
+        diagnostics[f"prior variance left: {name}"] = left
+        if left > PRIOR_VARIANCE_LEFT or not (
+            typical.std() < WIDEST_SD or 1 / WIDEST_RATIO < low < high < WIDEST_RATIO
+        ):
             undetermined[name] = only_a_range(name, surveyed=survey is not None and name in survey.variables)
     return Preferences(
         Gaussian(prior.model.names, before.mean(axis=0), np.cov(before.T)), ensemble, undetermined, diagnostics

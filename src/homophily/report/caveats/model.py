@@ -25,6 +25,8 @@ PROFILE_RANGE = (
     "with the distance to each friend would settle it."
 )
 
+PAIR_RANGE = "Only a range: the survey says little of these two groups, and one with their rows would settle it."
+
 GUARD_NAMES = {
     "splines": "splines in distance and opportunities",
     "region_effects": "region effects",
@@ -95,6 +97,11 @@ def only_a_range(variable: str, *, surveyed: bool) -> str:
     return f"Only a range: {cause}, and {cure} would settle it."
 
 
+def too_partial(variable: str) -> str:
+    """The note on a survey's rows that are left out."""
+    return f"The survey's rows on {variable} are left out, since they say nothing of most ties. Add the larger groups."
+
+
 def survey_caveats(diagnostics: Mapping[str, float]) -> Iterator[Statement]:
     """Where the survey is at odds with the SCI, or with any ties that the model can make."""
     chances = {key.removeprefix(AGREEMENT): value for key, value in diagnostics.items() if key.startswith(AGREEMENT)}
@@ -107,7 +114,8 @@ def survey_caveats(diagnostics: Mapping[str, float]) -> Iterator[Statement]:
     if diagnostics.get(SURVEY_FIT, 1) < UNLIKELY:
         text = (
             "No mutual ties among the census's groups give the survey's shares, within their sampling error. The "
-            "results are a compromise, and their intervals are too narrow. Check that both define the groups alike."
+            "results are a compromise, and their intervals are too narrow. Check that both define the groups alike, "
+            "and that the priors allow such distances."
         )
         yield Statement("The survey does not fit the census.", text, grave=True)
 
