@@ -51,7 +51,7 @@ def beside_truth(society, **options):
 
 
 def recovery():
-    frames, seeds = [], iter(range(5000, 6000))
+    frames, seeds = [], iter(range(6000, 7000))
     for title, designs in SOCIETIES.items():
         for design, model, affinity in product(designs, ("joint", "hybrid"), (0, 0.035)):
             society = hp.simulate(100, **design, model=model, affinity=affinity, rng=next(seeds))

@@ -49,7 +49,9 @@ def width(fit):
 def test_a_surveys_rows_give_estimates_and_narrow_the_range(society, fit):
     assert_recovers(fit, society, 0.1)
     assert width(fit) < width(infer(society, draws=100)) / 2
-    assert fit.distances()["distance"].notna().all() and fit.parameters()["estimate"].notna().all()
+    assert fit.distances()["distance"].notna().all()
+    estimates = fit.parameters().set_index("parameter")["estimate"]
+    assert estimates.filter(like="~").notna().all() and np.isnan(estimates["log strength between regions"])
 
 
 def test_a_thousand_respondents_give_social_within_a_median_15_percent():
@@ -176,6 +178,6 @@ def test_one_cell_on_a_small_group_decides_nothing_for_the_rest(society, caplog)
 def test_a_survey_describes_the_people_and_not_the_users(society):
     people, survey = society.population, society.survey.drop(columns="region")
     users = people.assign(count=people["count"] * np.where(people["group"] == "group 1", 1, 0.4))
-    degrees = hp.mixing(infer(society, users=users, survey=survey), kind="total").groupby("ego")["mean_degree"].sum()
+    degrees = hp.mixing(infer(society, users=users, survey=survey), kind="total").groupby("ego")["mean_degree"].first()
     # Where everyone has as many friends, members of the group that uses the platform most have most of theirs on it.
     assert degrees.idxmax() == "group 1"

@@ -17,6 +17,7 @@ from homophily.inference.analysis.model_fit import ModelFit
 from homophily.inference.analysis.profiles import Profile
 from homophily.inference.analysis.tie_ends import INFERRED
 from homophily.inference.inputs import why_unfittable
+from homophily.inference.model.parameters import CURVE
 from homophily.inference.space.observed import Observed
 from homophily.inference.space.opportunities import SHARP
 from homophily.inference.stack import Stack
@@ -110,7 +111,8 @@ class Fit(Estimate):
         )
         varies = np.ptp(result.draws.values, axis=0) > 1e-9
         if self.reports_means():
-            frame.loc[frame["deviation"] > 0.9 * frame["prior_deviation"], ["estimate", "mean"]] = np.nan
+            unlearned = (frame["deviation"] > 0.9 * frame["prior_deviation"]) & ~frame["parameter"].isin(CURVE)
+            frame.loc[unlearned, ["estimate", "mean"]] = np.nan
         for name in result.undetermined:
             frame.loc[frame["parameter"].str.startswith((f"{name}:", f"{name} log ")), ["estimate", "mean"]] = np.nan
         idle = {"stretch": not result.options.distance_interaction, "log_offset": result.options.model == "distance"}

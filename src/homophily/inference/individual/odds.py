@@ -11,7 +11,7 @@ At 1 they search further and have as many, as in its joint model.
 """
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, pairwise, starmap
 
@@ -45,8 +45,8 @@ RARITY_SD = 0.25
 """Of the slope of log strength in two groups' rarity. `social` rests on it, and a national survey hardly shows it."""
 ACTIVITY_SIZE_SD = 0.03
 """Of the slope of log activity in a region's log size."""
-COMPENSATION_SD = 0.5
-"""Around a mean of a half, so that the hybrid and joint forms lie one sd to either side."""
+COMPENSATION_MEAN, COMPENSATION_SD = 0.65, 0.55
+"""It spans the hybrid form and the joint one, and somewhat more, which sorting inside regions adds."""
 FAR_SD = 0.3
 """Of the log strength of preference between regions, over that inside them."""
 
@@ -56,7 +56,9 @@ class Inhabitants:
     """Who lives in some regions, as the model takes it."""
 
     shares: tuple[Floats, ...]
-    """Per factor, [regions, groups]."""
+    """Per factor, [regions, groups]: of the users, who have the ties."""
+    census: tuple[Floats, ...]
+    """The same of all residents, among whom they choose."""
     regimes: tuple[Floats, ...]
     """Per factor, [regions, regimes]: how each region mixes the factor's distances under regional interactions."""
     size: Floats
@@ -68,14 +70,16 @@ class Inhabitants:
 
     def take(self, rows: Ints) -> Inhabitants:
         """Some of the regions."""
-        shares, regimes = (tuple(array[rows] for array in arrays) for arrays in (self.shares, self.regimes))
-        return Inhabitants(shares, regimes, self.size[rows], self.rarity[rows], self.unit[rows])
+        by_factor = (self.shares, self.census, self.regimes)
+        shares, census, regimes = (tuple(array[rows] for array in arrays) for arrays in by_factor)
+        return Inhabitants(shares, census, regimes, self.size[rows], self.rarity[rows], self.unit[rows])
 
     @classmethod
     def joined(cls, parts: Sequence[Inhabitants]) -> Inhabitants:
         """The regions of all parts in turn."""
         return cls(
             tuple(map(np.concatenate, zip(*(part.shares for part in parts), strict=True))),
+            tuple(map(np.concatenate, zip(*(part.census for part in parts), strict=True))),
             tuple(map(np.concatenate, zip(*(part.regimes for part in parts), strict=True))),
             np.concatenate([part.size for part in parts]),
             np.concatenate([part.rarity for part in parts]),
@@ -159,9 +163,11 @@ class OddsModel:
             level = regional_properties(places, self.options, names)[:, None]
             regimes.append(np.where(factor.regimes(), level, 1 - level).prod(axis=2))
         shares, size = tuple(map(places.shares, self.factors)), places.totals if size is None else size
-        each = np.hstack([places.shares([name]) for name in places.variables])
+        residents = replace(places, users=places.people[: len(size)] + 1e-9)
+        each = np.hstack([residents.shares([name]) for name in places.variables])
         rarity = -np.log(each * (1 - each) + LEAST_SHARE)
-        return Inhabitants(shares, tuple(regimes), np.log(size), rarity, np.broadcast_to(unit, size.shape))
+        census = tuple(map(residents.shares, self.factors))
+        return Inhabitants(shares, census, tuple(regimes), np.log(size), rarity, np.broadcast_to(unit, size.shape))
 
     def propensities(self, parameters: Floats, inhabitants: Inhabitants, reach: Floats | float) -> list[Floats]:
         """Per factor, [regions, groups, groups]: each side without its `share_ra`.
@@ -172,7 +178,7 @@ class OddsModel:
         strength = np.exp(parameters[self.block("log strength between regions")] * (reach - 0.5))
         size = inhabitants.size - parameters[self.block("typical log size")]
         for (names, factor), shares, regimes in zip(
-            self.factors.items(), inhabitants.shares, inhabitants.regimes, strict=True
+            self.factors.items(), inhabitants.census, inhabitants.regimes, strict=True
         ):
             parts = factor.distances_by_variable(parameters[self._blocks[names]])
             delta = np.zeros((*shares.shape, shares.shape[1]))
@@ -251,7 +257,9 @@ class OddsPrior:
             values[..., model.block("area", name)] = AREA_SD * (areas - (areas @ unit_shares)[..., None])
         form, far = model.block("compensation"), model.block("log strength between regions")
         named = model.options.model
-        values[..., form] = 0.5 + COMPENSATION_SD * normals[..., form] if named == "any" else float(named == "joint")
+        values[..., form] = (
+            COMPENSATION_MEAN + COMPENSATION_SD * normals[..., form] if named == "any" else float(named == "joint")
+        )
         values[..., far] = FAR_SD * normals[..., far]
         values[..., model.block("typical log size")] = np.average(self.population.size, weights=self.users)
         return values

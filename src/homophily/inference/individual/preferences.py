@@ -59,13 +59,13 @@ def prior_and_survey(
     census = replace(population, users=population.people + 1e-9)
     described, count = regions.model.inhabitants(census, -1, sci_users), len(regions.users)
     everyone = Inhabitants.joined([regions.inhabitants, described.take(np.arange(count, len(sci_users)))])
-    prior = OddsPrior(regions.model, replace(everyone, shares=described.shares, rarity=described.rarity), census.totals)
+    prior = OddsPrior(regions.model, replace(everyone, shares=everyone.census), census.totals)
     partial = [name for name, pairs in prior.pair_shares.items() if 0 < _seen(survey, name, pairs) < LEAST_PAIRS_SEEN]
     for name in partial:
         note(too_partial(name))
     if not (rows := tuple(row for row in survey.rows if row.variable not in partial)):
         return measured, None
-    return prior, SurveyLikelihood(replace(survey, rows=rows), prior, census, regions.blocks, rng)
+    return prior, SurveyLikelihood(replace(survey, rows=rows), prior, census, regions.blocks, population.totals, rng)
 
 
 def _seen(survey: Survey, variable: str, pair_shares: Floats) -> float:
@@ -123,7 +123,12 @@ def placebo_lower_ends(
     found: dict[str, dict[str, list[tuple[Floats, Floats]]]] = {name: {} for name in model.places.variables}
     for refit in range(max(len(unit.placebos) for unit in units)):
         made = {number: unit.placebos[refit] for number, unit in enumerate(units) if unit.placebos}
-        places = [replace(u.observed, users=made[n].users) if n in made else u.observed for n, u in enumerate(units)]
+        places = [
+            replace(unit.observed, people=made[number].users, users=made[number].users)
+            if number in made
+            else unit.observed
+            for number, unit in enumerate(units)
+        ]
         fitted = {number: (places[number], each.resemblance) for number, each in made.items() if each.resemblance}
         if not fitted:
             continue

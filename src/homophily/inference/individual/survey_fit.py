@@ -10,7 +10,7 @@ from itertools import groupby
 
 import numpy as np
 from scipy.optimize import least_squares
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array, diags_array, vstack
 from scipy.special import chdtrc
 
 from homophily.data.survey.rows import MixingRow, Survey
@@ -55,6 +55,7 @@ class SurveyLikelihood:
         prior: The model and its population.
         population: Its places, of which those in analysis units come first.
         blocks: The observed ties of those. The ties of the other places are modelled.
+        users: [regions]: those whom the observed ties are among. The ties are scaled up to the population.
         rng: For the samples of regions and of ties.
     """
 
@@ -64,10 +65,12 @@ class SurveyLikelihood:
         prior: OddsPrior,
         population: Places,
         blocks: Sequence[Volumes],
+        users: Floats,
         rng: np.random.Generator,
     ) -> None:
         self.prior, self.rows = prior, sorted(survey.rows, key=lambda row: row.variable)
-        observed, outside = _sampled_ties(blocks, len(prior.users), rng), prior.population.unit < 0
+        scale, outside = diags_array(prior.users / users), prior.population.unit < 0
+        observed = csr_array(scale @ _sampled_ties(blocks, len(users), rng) @ scale)
         degree = observed.sum() / prior.users[~outside].sum()
         everyone = _everyone(prior.population, observed.sum(axis=1) + degree * prior.users * outside, rng)
         if all(len(row.regions) for row in self.rows):

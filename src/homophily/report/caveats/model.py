@@ -11,7 +11,8 @@ from homophily.support.wording import counted
 
 SURVEY_FIT, AGREEMENT = "chance of the survey's misfit", "chance of the SCI given the survey: "
 """The names of two diagnostics. The second goes on with a variable."""
-UNLIKELY = 0.01
+UNLIKELY, SURPRISING = 0.01, 0.05
+"""The levels of those two tests. The second has little power, because place affinity is so uncertain."""
 NOTABLE_SHARE = 0.02
 """Of people unmatched or of ties imputed: above it, the caveat is flagged."""
 NOT_FITTED = Statement(
@@ -105,7 +106,7 @@ def too_partial(variable: str) -> str:
 def survey_caveats(diagnostics: Mapping[str, float]) -> Iterator[Statement]:
     """Where the survey is at odds with the SCI, or with any ties that the model can make."""
     chances = {key.removeprefix(AGREEMENT): value for key, value in diagnostics.items() if key.startswith(AGREEMENT)}
-    if names := [name for name, chance in chances.items() if chance < UNLIKELY]:
+    if names := [name for name, chance in chances.items() if chance < SURPRISING]:
         text = (
             f"By {in_words(names)}, ties between similar places are much more or less common than the survey and the "
             "usual place affinity imply. Check that the survey is of these people, and of ties like the SCI's."
