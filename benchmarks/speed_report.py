@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from harness import COMMAND, Timing, best_of, markdown, run_process, timing_rows
-from homophily.inference.analysis.stack import Stack
 from matplotlib.figure import Figure
 
 import homophily as hp
 from homophily.inference.analysis.tie_ends import TieEnds
 from homophily.inference.model.likelihood import Counts
+from homophily.inference.stack import Stack
 
 SIZES = {"urban": 2, "race": 4, "sex": 2, "age": 6, "education": 5, "income": 6}
 
@@ -83,7 +83,7 @@ def figures(fit, large, rng):
 
 def timings() -> list[Timing]:
     rng, society = np.random.default_rng(0), hp.simulate(150, rng=0)
-    fit = hp.infer(society.sci, society.population, society.regions, group="group", placebos=1, rng=0)
+    fit = hp.infer(society.sci, society.population, society.regions, group="group", survey=society.survey, rng=0)
     large = enlarged(fit, 1763, rng)
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)

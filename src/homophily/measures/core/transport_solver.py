@@ -1,6 +1,6 @@
 """Optimal transport of many small problems, solved exactly by successive shortest paths.
 
-A table has one problem for each region and draw. POT takes one at a time, and over a hundred times as long; see
+A table has one problem for each region and draw. POT takes one at a time, and 50 to 160 times as long; see
 `benchmarks/speed_measures.py`.
 """
 
