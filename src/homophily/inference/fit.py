@@ -78,7 +78,7 @@ class Fit(Estimate):
             values = np.full((2, len(ego)), np.nan) if reason else self.best.distances[name][:, ego, alter]
             low, high = np.quantile(values[1:], TAILS, axis=0)
             notes = np.full(len(ego), reason or self.why_undetermined([name], "social") or "", object)
-            if self.reports_means() and not notes[0]:
+            if self.stack.has_affinity and not notes[0]:
                 widest = max(LOOSE_SHARE * np.abs(values[0, ego != alter]).mean(), LOOSE_SD)
                 notes[values[1:].std(axis=0) > widest] = PAIR_RANGE
             estimate = np.where(notes == "", values[0], np.nan)
@@ -110,7 +110,7 @@ class Fit(Estimate):
             }
         )
         varies = np.ptp(result.draws.values, axis=0) > 1e-9
-        if self.reports_means():
+        if self.stack.has_affinity:
             unlearned = (frame["deviation"] > 0.9 * frame["prior_deviation"]) & ~frame["parameter"].isin(CURVE)
             frame.loc[unlearned, ["estimate", "mean"]] = np.nan
         for name in result.undetermined:
@@ -296,7 +296,7 @@ class Fit(Estimate):
         return next((ranges[name] for name in variables if name in ranges), None)
 
     def reports_means(self) -> bool:
-        return bool(self.stack.results) and not self.best.options.is_ecological
+        return self.stack.has_affinity
 
     def users(self, variables: Sequence[str]) -> Floats:
         return self.stack.places.margin(self.stack.places.users, variables)
@@ -338,7 +338,7 @@ class Fit(Estimate):
         if reason := self.why_unidentified([variable], "social"):
             raise UndefinedError(reason)
         chosen = self._contrasted(variable, contrast)
-        if not self.best.options.is_ecological:
+        if self.stack.has_affinity:
             return partial(Profiler(self.observed, self.stack.areas, self.best).profile, variable, chosen, most=most)
         splitter = Splitter.rebuilt(self.observed, self.best)
         return partial(splitter.profile, measured_draws(splitter, self.best.draws), variable, chosen)

@@ -62,7 +62,7 @@ def write_fit(
         tables["truth.csv"] = truth
     page = render(inferred_page(describe_fit(fit, tables)))
     replace_results(directory, {**recorded_files("infer", tables, page), FIT_FILE: fit.save}, OPTIONAL_TABLES)
-    for limit in table_limits(tables, placebos_are_lower_ends=_has_affinity(fit)):
+    for limit in table_limits(tables, placebos_are_lower_ends=fit.stack.has_affinity):
         if limit.grave:  # Not everyone who takes the table opens the report.
             note(f"{limit.lead} {limit.text}")
     return tables["segregation.csv"]
@@ -98,12 +98,8 @@ def describe_fit(fit: Fit, tables: Mapping[str, pd.DataFrame]) -> InferredReport
         checks={name: fit.check(name, draws=REPLICATES) for name in statistics if fit.stack.results},
         regions_are=what_regions_are(places.totals, places.area_km2[:size], sci_regions),
         has_survey="survey" in fit.sources,
-        placebos_are_lower_ends=_has_affinity(fit),
+        placebos_are_lower_ends=fit.stack.has_affinity,
     )
-
-
-def _has_affinity(fit: Fit) -> bool:
-    return bool(fit.stack.results) and not fit.best.options.is_ecological
 
 
 def _limits(fit: Fit) -> Iterator[Statement]:
@@ -128,7 +124,7 @@ def _method(fit: Fit) -> str:
         return NO_MODEL
     best, options = fit.best, fit.best.options
     model = model_method(options.model, options.guards, options.method, options.mean_degree)
-    if _has_affinity(fit):
+    if fit.stack.has_affinity:
         model += odds_method(survey="survey" in fit.sources, small_areas=fit.stack.areas is not None)
     placebos = any(best.placebos.values())
     return fit_method(model, len(best.pairs.km), len(best.draws.values), len(fit.stack.results), placebos=placebos)

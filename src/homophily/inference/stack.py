@@ -35,6 +35,11 @@ class Stack:
         """The only model, or the one with the largest weight."""
         return self.results[int(np.argmax(self.weights))]
 
+    @property
+    def has_affinity(self) -> bool:
+        """Whether a model was fitted, and allowed for place affinity."""
+        return bool(self.results) and not self.best.options.is_ecological
+
     def ends(self, variables: Sequence[str], kind: Kind) -> Floats:
         """[regions, groups, groups]: the estimate's tie ends."""
         members, row = self._members(variables), INFERRED.index(kind)

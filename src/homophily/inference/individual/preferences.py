@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -41,7 +42,7 @@ class Preferences:
     """By variable, why it has only a range."""
     diagnostics: dict[str, float]
 
-    @property
+    @cached_property
     def posterior(self) -> Gaussian:
         """The ensemble's moments."""
         return Gaussian(self.prior.names, self.ensemble.mean(axis=0), np.cov(self.ensemble.T))
