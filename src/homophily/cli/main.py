@@ -75,7 +75,9 @@ def main(arguments: list[str] | None = None) -> None:
 def _run(arguments: list[str]) -> None:
     notes = logging.StreamHandler()
     notes.setFormatter(logging.Formatter("note: %(message)s"))
+    level = logger.level
     logger.addHandler(notes)
+    logger.setLevel(logging.INFO)
     try:
         _application(arguments)(arguments, prog_name="homophily")
     except BrokenPipeError:
@@ -86,3 +88,4 @@ def _run(arguments: list[str]) -> None:
         sys.exit(3 if isinstance(error, ConvergenceError) else 2)
     finally:
         logger.removeHandler(notes)
+        logger.setLevel(level)

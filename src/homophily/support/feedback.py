@@ -16,6 +16,11 @@ def note(message: str) -> None:
     logger.warning("%s", message)
 
 
+def account(message: str) -> None:
+    """Say what was read from a source. Commands print it; in Python it is logged at the level INFO."""
+    logger.info("%s", message)
+
+
 def unreported(_amount: float) -> None:
     """The `Advance` of a job that nobody watches."""
 
