@@ -21,6 +21,7 @@ from .measures.indices import indices as indices
 from .measures.local_mixing import local_mixing as local_mixing
 from .measures.local_segregation import local_segregation as local_segregation
 from .measures.mixing import mixing as mixing
+from .measures.preference import preference as preference
 from .measures.segregation import segregation as segregation
 from .measures.sources.block_model import BlockModel as BlockModel
 from .measures.split_modularity import split_modularity as split_modularity
@@ -28,11 +29,13 @@ from .percolation.epidemics import critical_transmissibility as critical_transmi
 from .percolation.epidemics import final_size as final_size
 from .percolation.epidemics import herd_immunity as herd_immunity
 from .percolation.epidemics import reproduction_number as reproduction_number
+from .percolation.outbreak import outbreak as outbreak
 from .percolation.percolate import percolate as percolate
 from .percolation.thresholds import giant_component as giant_component
 from .percolation.thresholds import percolation_threshold as percolation_threshold
 from .percolation.thresholds import spectral_radius as spectral_radius
 from .percolation.thresholds import threshold_grid as threshold_grid
+from .percolation.vaccination_strategies import vaccination_strategies as vaccination_strategies
 from .population.build_population import build_population as build_population
 from .population.rake import rake as rake
 from .population.usage.platform_usage import platform_usage as platform_usage

@@ -11,6 +11,7 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
@@ -19,6 +20,7 @@ from homophily.support.errors import InputError
 _DECOMPRESSORS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".dat", ".json", ".parquet", ".xlsx", ".edges", ".gml", ".graphml", ".mtx"}
 _NOT_DATA = ("readme", "license", "-column-metadata.csv", "-table-notes.txt")
+_watchers: list[Callable[[Path], object]] = []
 
 
 @dataclass(frozen=True)
@@ -84,10 +86,22 @@ def source_name(source: Any, role: str) -> str:
     return os.fspath(source)
 
 
+@contextmanager
+def watching_reads(watcher: Callable[[Path], object]) -> Iterator[None]:
+    """Tell `watcher` of each path that is found as an input, on any thread, while the block runs."""
+    _watchers.append(watcher)
+    try:
+        yield
+    finally:
+        _watchers.remove(watcher)
+
+
 def find_files(source: Any, *, role: str) -> list[File]:
     """The files of a path, a glob, a zip archive or a list of these, each once and in a fixed order."""
     items: Sequence[Any] = source if isinstance(source, list | tuple) else [source]
     paths = {path.resolve(): path for item in items for path in _expand(os.fspath(item), role)}
+    for watcher, path in product(_watchers, paths.values()):
+        watcher(path)
     return [file for path in paths.values() for file in _members(path)]
 
 
