@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from homophily.data.networks.edge_tables import end_columns, time_column
 from homophily.data.networks.nodes import NodeFile, People, find_people, mentioned_ids, read_nodes
+from homophily.data.networks.tie_properties import NO_PROPERTIES, TieProperties, marked
 from homophily.data.totals import without_total_row
 from homophily.io.files import File, as_utf8, find_files, is_path, source_name
 from homophily.io.formats import PARQUET, SPREADSHEETS, spreadsheet_rows
@@ -35,11 +36,18 @@ class Groups(People):
     nodes: pd.DataFrame
     source: str
     node_file: NodeFile | None = None
+    tie_properties: TieProperties = NO_PROPERTIES
 
     @property
     def sizes(self) -> Ints:
         """Each group's number of members."""
         return np.diff(self.starts)
+
+    def take_ties(self, mask: Bools) -> Groups:
+        """The same nodes, with only the groups that a mask marks."""
+        kept = marked(mask, len(self.sizes))
+        members, starts = self.members[np.repeat(mask, self.sizes)], np.append(0, self.sizes[kept].cumsum())
+        return replace(self, members=members, starts=starts, tie_properties=self.tie_properties.take(kept))
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +59,13 @@ class Contacts(People):
     nodes: pd.DataFrame
     source: str
     node_file: NodeFile | None = None
+    tie_properties: TieProperties = NO_PROPERTIES
+
+    def take_ties(self, mask: Bools) -> Contacts:
+        """The same nodes, with only the contacts that a mask over `edges` marks."""
+        kept = marked(mask, len(self.edges))
+        properties = self.tie_properties.take(kept)
+        return replace(self, times=self.times[kept], edges=self.edges[kept], tie_properties=properties)
 
 
 def read_groups(
@@ -70,6 +85,7 @@ def read_groups(
     """
     name = source_name(source, "groups")
     lists = _lists_of_members(source, name) if columns is None else None
+    properties = NO_PROPERTIES
     if lists is not None:
         group = pc.list_parent_indices(lists).to_numpy()
         flat = (
@@ -85,6 +101,9 @@ def read_groups(
         table = without_total_row(read_table(source, role="groups", header=None))
         group_column, member = _group_columns(table, columns)
         group = table.codes(group_column, fold_case=False)[0]
+        others = TieProperties.of(table, besides=[group_column, member]).table
+        if others.columns:
+            properties = TieProperties(others, np.unique(group, return_index=True)[1], group)
     if not len(table):
         raise InputError(f"{name} holds no groups.")
     people = None if nodes is None else read_nodes(nodes, missing=missing)
@@ -92,7 +111,7 @@ def read_groups(
     keys = np.sort(group.astype(np.int64) * len(frame) + rows[:, 0])
     group, members = np.divmod(keys[np.diff(keys, prepend=-1) > 0], len(frame))
     starts = np.append(np.flatnonzero(np.diff(group, prepend=-1)), len(group))
-    return Groups(members, starts, frame, name, NodeFile.of(people))
+    return Groups(members, starts, frame, name, NodeFile.of(people), properties)
 
 
 def _group_columns(table: Table, columns: Sequence[str] | None) -> tuple[str, str]:
@@ -193,10 +212,12 @@ def read_contacts(
     free = [name for name in table.columns if name not in taken and not table.head().is_row_number(name)]
     time = table.column(time or time_column(table, free) or table.id_column(besides=taken))
     people = None if nodes is None else read_nodes(nodes, missing=missing)
-    edges, frame = find_people(*mentioned_ids(table, end_columns(table, ends, besides=[time])), people, table.name)
+    ends = end_columns(table, ends, besides=[time])
+    edges, frame = find_people(*mentioned_ids(table, ends), people, table.name)
     times = _times(table, time)
     order = np.argsort(times, kind="stable")
-    return Contacts(times[order], edges[order], frame, table.name, NodeFile.of(people))
+    properties = TieProperties.of(table, besides=ends).take(order)
+    return Contacts(times[order], edges[order], frame, table.name, NodeFile.of(people), properties)
 
 
 def _times(table: Table, column: str) -> Floats:

@@ -1,5 +1,6 @@
 """An observed or generated network: ties as row numbers of a frame of nodes."""
 
+import copy
 from collections.abc import Iterator, Sequence, Set
 from typing import Any
 
@@ -17,11 +18,12 @@ from homophily.data.networks.nodes import (
     read_nodes,
     whole_numbers,
 )
+from homophily.data.networks.tie_properties import TieProperties, marked
 from homophily.data.totals import without_total_row
 from homophily.io.files import is_path
 from homophily.io.graph_files import Graph, read_graph
 from homophily.io.table import Table, TableInput, read_table
-from homophily.support.arrays import Floats, Ints, Labels
+from homophily.support.arrays import Bools, Floats, Ints, Labels
 from homophily.support.errors import InputError
 from homophily.support.feedback import note
 from homophily.support.options import flag
@@ -80,19 +82,31 @@ class Network(People):
         if graph is not None:
             ties = Table(graph.name, graph.ties.rename(columns=str))
             self.edges, self.nodes = _graph_rows(graph, people, missing)
+            self.tie_properties = TieProperties(ties)
             if graph.numbered and weight is None and (graph.ties["weight"] != 1).any():
                 note(
                     f"{graph.name} holds values other than 1. Each is one tie, unless you ask for the weight 'weight'."
                 )
         else:
             ties, ids, labels = _tie_ids(edges, weight, ends, header, people)
+            self.tie_properties = TieProperties(ties)
             self.edges, self.nodes = find_people(ids, labels, people, ties.name)
         self.source, self.node_file = ties.name, NodeFile.of(people)
         self.weights = _weights(ties, weight, len(self.edges))
         kept = None if self.directed else one_of_each_mirror(self.edges, self.weights, len(self.nodes))
         if kept is not None:
             note(f"{self.source} lists every tie in both directions; each counts once.")
-            self.edges, self.weights = self.edges[kept], None if self.weights is None else self.weights[kept]
+            self._keep(np.flatnonzero(kept))
+
+    def _keep(self, ties: Ints) -> None:
+        self.edges, self.weights = self.edges[ties], None if self.weights is None else self.weights[ties]
+        self.tie_properties = self.tie_properties.take(ties)
+
+    def take_ties(self, mask: Bools) -> Network:
+        """The same nodes, with only the ties that a mask over `edges` marks."""
+        network = copy.copy(self)
+        network._keep(marked(mask, len(self.edges)))
+        return network
 
     @classmethod
     def from_rows(
@@ -172,7 +186,7 @@ def _tie_ids(
         note(f"{table.name}: took the first row ({listing(columns)}) as the header. If it is a tie, say header=False.")
     elif header is None and table.separator == "," and not table.has_header and _starts_like_pandas(table):
         note(f"{table.name}: took the first row (0, 1) as a tie. If it is a header from pandas, say header=True.")
-    return table, ids, labels
+    return TieProperties.of(table, besides=columns).table, ids, labels
 
 
 def _starts_like_pandas(table: Table) -> bool:

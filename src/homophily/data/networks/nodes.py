@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from homophily.data.ids import encoded_ids, id_keys, match_ids, unique_ids
 from homophily.data.networks.label_lines import as_line_numbers, is_bare_labels, numbered
+from homophily.data.networks.tie_properties import HasTies
 from homophily.data.totals import without_total_row
 from homophily.io.files import is_path
 from homophily.io.labels import as_labels, encode_text, spell
@@ -35,7 +36,7 @@ class NodeFile:
         return None if nodes is None else cls(nodes.name, nodes.frame.index)
 
 
-class People:
+class People(HasTies):
     """What networks, ready-made groups and contacts share: a frame of nodes, with their ids in its first column."""
 
     nodes: pd.DataFrame
