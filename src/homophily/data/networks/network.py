@@ -21,7 +21,8 @@ from homophily.data.networks.nodes import (
 from homophily.data.networks.tie_properties import TieProperties, marked
 from homophily.data.totals import without_total_row
 from homophily.io.files import is_path
-from homophily.io.graph_files import Graph, read_graph
+from homophily.io.graph_files import read_graph
+from homophily.io.graphs.graph import Graph
 from homophily.io.table import Table, TableInput, read_table
 from homophily.support.arrays import Bools, Floats, Ints, Labels
 from homophily.support.errors import InputError
@@ -83,7 +84,7 @@ class Network(People):
             ties = Table(graph.name, graph.ties.rename(columns=str))
             self.edges, self.nodes = _graph_rows(graph, people, missing)
             self.tie_properties = TieProperties(ties)
-            if graph.numbered and weight is None and (graph.ties["weight"] != 1).any():
+            if graph.from_matrix and weight is None and (graph.ties["weight"] != 1).any():
                 note(
                     f"{graph.name} holds values other than 1. Each is one tie, unless you ask for the weight 'weight'."
                 )

@@ -1,0 +1,1 @@
+"""One module for each format of graph file. `graph_files` chooses among them."""
