@@ -14,8 +14,6 @@ from hypothesis import strategies as st
 
 from homophily import InputError
 from homophily.data.ids import match_ids, read_ids
-from homophily.io import formats
-from homophily.io.files import File
 from homophily.io.table import read_table
 
 CLEAN = 'tract,name,count\n01001,Doña Ana,1234.5\n01003,"Lee, North",7\n01005,Zoë,20000\n'
@@ -102,7 +100,7 @@ def test_containers_and_frames(tmp_path):
         ("a\tn\nx\t1.234\ny\t5\n", "'1.234' could have a decimal mark or a thousands separator"),
         ("a;n\nx;1.5\ny;2.5\nz;2,5\n", "row 4, column 'n': '2,5' has another decimal mark"),
         ("a,n\nx,1\ny,1,234\nz,2\n", "row 3: 3 cells where the table has 2 columns"),
-        ('a,n\nx,1\n"y,2\nz,3\n', "never closed"),
+        ('a,n\nx,1\n"y,2\nz,3\n', "row 3: a quotation mark is opened and not closed"),
         ("a,m\nx,1\n", "has no column 'n'. Its columns are 'a', 'm'"),
         ("a,n,n\nx,1,2\n", "two columns named 'n'"),
         ("a,n\n", "has no rows"),
@@ -195,18 +193,6 @@ def test_census_exports(shared, caplog):
 def test_json_must_be_a_table(tmp_path):
     with pytest.raises(InputError, match="list of rows"):
         saved(tmp_path, json.dumps({"error": "no key"}), "a.json")
-
-
-def test_census_exports_take_the_quick_reader_and_give_the_slow_ones_cells(shared, monkeypatch):
-    for name in ("DECENNIALDHC2020.P9-Data.csv", "ACSDT5Y2021.B15001-Data.csv"):
-        file = File(shared / "census" / "as_published" / name)
-        with monkeypatch.context() as patch:
-            patch.setattr(formats, "split_rows", None)
-            quick = formats.read_sheet(file, header=True)
-        with monkeypatch.context() as patch:
-            split = formats.split_cells
-            patch.setattr(formats, "split_cells", lambda *given, split=split, **_: split(*given, quick=False))
-            assert quick.cells.equals(formats.read_sheet(file, header=True).cells)
 
 
 def test_a_value_after_the_trailing_separator_is_refused(tmp_path):

@@ -101,7 +101,7 @@ def encoded_ids(
     table: Table, column: str, *, allow_missing: bool = False, fold_case: bool = True
 ) -> tuple[Ints, pa.Array]:
     """The codes and labels of a column of ids, refusing those that a spreadsheet has rounded, such as 6.06E+09."""
-    codes, labels = table.encoded(column, allow_missing=allow_missing, fold_case=fold_case)
+    codes, labels = table.encoded(column, allow_missing=allow_missing, fold_case=fold_case, ids=True)
     if not pc.all(pc.ascii_is_alnum(labels)).as_py() and len(labels):
         rounded = pc.indices_nonzero(pc.match_substring_regex(labels, _ROUNDED))
         if len(rounded):

@@ -16,8 +16,9 @@ from pydantic import (
     model_validator,
 )
 
-from homophily.io.files import File, as_utf8, find_files, is_path
+from homophily.io.files import File, find_files, is_path
 from homophily.io.labels import spell
+from homophily.io.text import as_utf8
 from homophily.support.errors import InputError
 from homophily.support.wording import listing
 

@@ -1,154 +1,109 @@
-"""One file in, columns out: delimited text, spreadsheets, JSON and Parquet."""
+"""One file in, columns out. A file's extension names its format, and each format has its library."""
 
 import io
 import json
 import re
-from contextlib import suppress
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
 
-import numpy as np
+import pandas as pd
 import pyarrow as pa
-import pyarrow.csv
 
 from homophily.io.census_exports import with_joined_ids, with_plain_ids
-from homophily.io.files import File, as_utf8
-from homophily.io.labels import spell
-from homophily.io.layout import COMMENT_MARKS, FOOTNOTE, SAMPLE_ROWS, TableLayout, find_layout, sample_rows, split_rows
-from homophily.io.sheet import Sheet, is_empty, without_filler
+from homophily.io.files import File
+from homophily.io.labels import as_text, spell
+from homophily.io.layout import SAMPLE_ROWS, TableLayout, distinct_names, find_layout
+from homophily.io.sheet import Sheet, without_filler
+from homophily.io.spreadsheets import SPREADSHEETS, spreadsheet_rows
+from homophily.io.text import (
+    as_columns,
+    find_separator,
+    first_rows,
+    read_delimited,
+    read_text,
+    split_cells,
+    split_rows,
+    without_padding,
+)
 from homophily.support.errors import InputError
-from homophily.support.feedback import note
-from homophily.support.wording import counted, listing
+from homophily.support.wording import listing
 
-SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 PARQUET = (".parquet", ".pq")
-_BLOCK_BYTES = 1 << 22
+_UNSUPPORTED = {
+    (".rds", ".rda", ".rdata"): "R's own format. Save the data frame with write.csv()",
+    (".pkl", ".pickle"): "a Python pickle, which could run code. Load it yourself and pass the frame",
+    (".pdf", ".doc", ".docx", ".html", ".htm", ".numbers"): "a document. Export its table as CSV or xlsx",
+    (".tar", ".tgz", ".7z", ".rar"): "an archive of a kind that is not read. Unpack it first",
+    (".db", ".sqlite", ".duckdb", ".mdb", ".accdb"): "a database. Export the table as CSV or Parquet",
+    (".h5", ".hdf5", ".nc", ".npy", ".npz"): "a file of arrays. Load it yourself and pass a frame",
+    (".px", ".ivt"): "a statistical office's own format. Download the table as CSV",
+    (".kml", ".kmz", ".topojson", ".tif", ".tiff"): "a map of a kind that is not read. Save it as a GeoPackage",
+    (".dbf", ".shx", ".prj"): "a part of a shapefile. Give the .shp file",
+    (".graphml", ".gml", ".gexf", ".net", ".mtx", ".mat"): "a network, where a table is needed",
+}
+
+
+def is_delimited(file: File) -> bool:
+    """Whether a file is read as plain text, as any is whose extension is not known."""
+    known = (*_FRAMES, *SPREADSHEETS, ".json", *(suffix for suffixes in _UNSUPPORTED for suffix in suffixes))
+    return file.suffix not in known
 
 
 def read_sheet(
-    file: File, *, header: bool | None, keyed: bool = False, unwanted: re.Pattern[str] | None = None
+    file: File,
+    *,
+    header: bool | None,
+    names: Collection[str] = (),
+    separator: str | None = None,
+    unwanted: re.Pattern[str] | None = None,
 ) -> Sheet:
-    """Read a whole file. Cells are text, except in Parquet. Columns with `unwanted` names may be left out."""
-    if file.suffix in PARQUET:
-        return _parquet(file)
-    if file.suffix in SPREADSHEETS:
-        sheet = _from_rows(spreadsheet_rows(file), file.name, header)
-    elif file.suffix == ".json":
-        sheet = _from_rows(_json_rows(file), file.name, header)
-    else:
-        data = as_utf8(file.read(), file.name)
-        separator, sample = sample_rows(data, file.name, keyed=keyed)
-        layout = find_layout(sample, file.name, header=header)
+    """Read a whole file; see `read_table`. Columns with `unwanted` names may be left out."""
+    if file.suffix in _FRAMES or (file.suffix == ".json" and b'"FeatureCollection"' in file.read(1000)):
+        return _typed_sheet(file)
+    if is_delimited(file):
+        data, separator = _delimited(file, separator)
+        layout = find_layout(first_rows(data, separator, file.name), file.name, header=header, names=names)
         only = [name for name in layout.names if not unwanted.fullmatch(name)] if unwanted else None
-        # Arrow counts lines, not rows, when it skips the top of a file.
-        plain_top = not any("\n" in "".join(row) for row in sample[: layout.skip])
-        sheet = _sheet(split_cells(data, layout, separator, file.name, only=only, quick=plain_top), layout, separator)
+        cells = split_cells(data, layout, separator, file.name, only=only)
+    else:
+        rows = read_rows(file, names)
+        layout = _widened(find_layout(rows[:SAMPLE_ROWS], file.name, header=header, names=names), rows)
+        cells, separator = as_columns(rows[layout.skip :], layout.names), None
+    numbers = range(layout.skip + 1, layout.skip + 1 + len(cells))
+    sheet = Sheet(cells, numbers, separator, layout.has_header, layout.descriptions, layout.header_in_doubt)
     return with_plain_ids(without_filler(sheet, file.name), file.name)
 
 
-def split_cells(
-    data: bytes, layout: TableLayout, separator: str, name: str, *, only: list[str] | None = None, quick: bool = True
-) -> pa.Table:
-    """Delimited text as columns of text, one row for each line, even a blank one.
-
-    Args:
-        data: Whole lines.
-        layout: The columns' names, and the rows to pass over.
-        separator: What stands between cells.
-        name: What messages call the text.
-        only: The columns wanted; by default all.
-        quick: Whether to try Arrow's reader, which needs rows of equal length.
-    """
-    quotes, padded = _quotes(data, separator)
-    # Arrow takes a quotation mark after a space literally, and one that is never closed to the end of its block.
-    if quick and not (quotes % 2 or padded):
-        spare = [f" {position}" for position in range(layout.spare)]  # No column's name starts with a space.
-        names = layout.names + spare
-        options = {"column_names": names, "skip_rows": layout.skip, "use_threads": len(data) > 2 * _BLOCK_BYTES}
-        with suppress(pa.ArrowInvalid):
-            cells = pyarrow.csv.read_csv(
-                pa.BufferReader(data),
-                pyarrow.csv.ReadOptions(**options, block_size=_BLOCK_BYTES),
-                pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False, newlines_in_values=quotes > 0),
-                pyarrow.csv.ConvertOptions(
-                    column_types=dict.fromkeys(names, pa.string()),
-                    include_columns=only and only + spare,
-                    check_utf8=not data.isascii(),
-                ),
-            )
-            if all(is_empty(cells[name]) for name in spare):
-                return cells.drop_columns(spare)
-    rows = split_rows(as_utf8(data, name).decode(), separator, name)
-    if quotes % 2 and any("\n" in cell for cell in rows[-1]):
-        raise InputError(f"{name}, row {len(rows)}: a quotation mark is opened and never closed.")
-    return _columns(rows, layout, name).select(only or layout.names)
+def read_rows(file: File, names: Collection[str] = (), *, separator: str | None = None) -> list[list[str]]:
+    """The rows of a text file, sheet or JSON list, of any length and blank ones too. `names` pick the sheet."""
+    for suffixes, what in _UNSUPPORTED.items():
+        if file.suffix in suffixes:
+            raise InputError(f"{file.name} is {what}.")
+    if file.suffix in SPREADSHEETS:
+        return spreadsheet_rows(file, names)
+    if file.suffix == ".json":
+        return _json_rows(file)
+    return split_rows(*_delimited(file, separator), file.name)
 
 
-def _quotes(data: bytes, separator: str) -> tuple[int, bool]:
-    """The number of quotation marks, and whether a space stands between a separator and one."""
-    if b'"' not in data:
-        return 0, False
-    codes = np.frombuffer(data, np.uint8)
-    quote = codes == ord('"')
-    after_space = np.flatnonzero(quote[2:] & (codes[1:-1] == ord(" ")))
-    return int(np.count_nonzero(quote)), bool((codes[after_space] == ord(separator)).any())
+def _delimited(file: File, separator: str | None) -> tuple[bytes, str]:
+    data = read_delimited(file)
+    separator = separator or find_separator(data)
+    return without_padding(data, separator), separator
 
 
-def _from_rows(rows: list[list[str]], name: str, header: bool | None) -> Sheet:
-    layout = find_layout(rows[:SAMPLE_ROWS], name, header=header)
-    return _sheet(_columns(rows, layout, name), layout, None)
-
-
-def _sheet(cells: pa.Table, layout: TableLayout, separator: str | None) -> Sheet:
-    rows = range(layout.skip + 1, layout.skip + 1 + len(cells))
-    return Sheet(cells, rows, separator, layout.has_header, layout.descriptions)
-
-
-def _columns(rows: list[list[str]], layout: TableLayout, name: str) -> pa.Table:
-    """Rows of any length as columns. Short rows end in empty cells; long ones are refused."""
-    width, body = len(layout.names), rows[layout.skip :]
-    for index, row in enumerate(body):
-        if len(row) > width and any(map(str.strip, row[width:])):
-            if not (row[0].startswith(COMMENT_MARKS) or FOOTNOTE.match(row[0])):
-                raise InputError(
-                    f"{name}, row {layout.skip + index + 1}: {len(row)} cells where the table has "
-                    f"{counted(width, 'column')} ({listing(row, 8)}). A value that holds the separator needs quotes."
-                )
-            row = row[:1]
-        if len(row) != width:
-            body[index] = (row + [""] * width)[:width]
-    columns = [pa.array([row[position] for row in body], pa.string()) for position in range(width)]
-    return pa.table(columns, names=layout.names)
-
-
-def spreadsheet_rows(file: File) -> list[list[str]]:
-    """The cells, as text, of the visible sheet that has the most of them. Merged rows share their value."""
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
-
-    try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(file.read()))
-        names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-        merges = file.suffix != ".ods"  # Calamine cannot tell them there.
-        sheets = [sheet for name in names if (sheet := book.get_sheet_by_name(name, load_merged_cells=merges)).height]
-    except CalamineError as error:
-        raise InputError(f"{file.name} cannot be read as a spreadsheet: {error}. Save it as xlsx or CSV.") from error
-    if not sheets:
-        raise InputError(f"{file.name} is empty.")
-    largest = max(sheets, key=lambda sheet: sheet.height * sheet.width)
-    if len(sheets) > 1:
-        note(f"{file.name} has the sheets {listing(sheet.name for sheet in sheets)}; read {largest.name!r}.")
-    assert largest.start is not None
-    top, left = largest.start
-    rows = [list(map(spell, row)) for row in [*[[]] * top, *largest.to_python()]]
-    for (first, column), (last, end) in largest.merged_cell_ranges if merges else ():
-        if column == end and top <= first and 0 <= column - left < largest.width:
-            for row in rows[first + 1 : last + 1]:
-                row[column - left] = rows[first][column - left]
-    return rows
+def _widened(layout: TableLayout, rows: list[list[str]]) -> TableLayout:
+    """With a name for each cell of a sheet. Unlike in text, one beside the table cannot have shifted the others."""
+    return replace(layout, names=distinct_names(layout.names + [""] * (max(map(len, rows)) - len(layout.names))))
 
 
 def _json_rows(file: File) -> list[list[str]]:
     """A list of rows, as the Census API replies, or a list of records."""
     try:
-        rows = json.loads(as_utf8(file.read(), file.name))
+        rows = json.loads(read_text(file))
     except (ValueError, RecursionError) as error:
         raise InputError(f"{file.name} is not valid JSON: {error}.") from error
     if isinstance(rows, list) and rows and all(isinstance(row, dict) for row in rows):
@@ -156,16 +111,67 @@ def _json_rows(file: File) -> list[list[str]]:
         rows = [names, *([row.get(name) for name in names] for row in rows)]
     if not isinstance(rows, list) or not rows or not all(isinstance(row, list) for row in rows):
         raise InputError(f"{file.name} must hold a list of rows, the first being the header, or a list of records.")
-    return with_joined_ids([[spell(cell) for cell in row] for row in rows])
+    return with_joined_ids([[spell(cell).encode(errors="replace").decode() for cell in row] for row in rows])
 
 
-def _parquet(file: File) -> Sheet:
+def _typed_sheet(file: File) -> Sheet:
+    """A file that knows its own columns and their types."""
+    kind, read = _FRAMES.get(file.suffix, _FRAMES[".geojson"])
+    try:
+        found = read(file)
+    except InputError, MemoryError:
+        raise
+    except Exception as error:  # These libraries raise many kinds of error on a damaged file.
+        raise InputError(f"{file.name} cannot be read as {kind}: {error}") from error
+    if isinstance(found, pa.Table):
+        return Sheet(found, range(1, len(found) + 1))
+    shapes = found.geometry.array if hasattr(found, "crs") else None
+    columns = {
+        spell(name): pa.array(column) if column.dtype.kind in "iufb" else as_text(column)
+        for name, column in found.items()
+        if column.dtype.name != "geometry"
+    }
+    return Sheet(pa.table(columns), range(1, len(found) + 1), shapes=shapes)
+
+
+def _extra(package: str, extra: str, file: File) -> Any:
+    if find_spec(package) is None:
+        raise InputError(f"Reading {file.name} needs {package}. Install it, or this package's extra `{extra}`.")
+    return import_module(package)
+
+
+def _parquet(file: File) -> pa.Table | pd.DataFrame:
     from pyarrow import parquet
 
-    try:
-        cells = parquet.ParquetFile(pa.BufferReader(file.read())).read()
-    except (pa.ArrowException, OSError) as error:
-        raise InputError(f"{file.name} cannot be read as Parquet: {error}") from error
+    stored = parquet.ParquetFile(pa.BufferReader(file.read()))
+    if b"geo" in (stored.schema_arrow.metadata or {}) and find_spec("geopandas"):
+        return import_module("geopandas").read_parquet(io.BytesIO(file.read()))
+    cells = stored.read()
     index = [name for name in (cells.schema.pandas_metadata or {}).get("index_columns", []) if isinstance(name, str)]
-    names = [name for name in dict.fromkeys([*index, *cells.column_names]) if not name.startswith("__index_level_")]
-    return Sheet(cells.select(names), range(1, len(cells) + 1))
+    return cells.select([n for n in dict.fromkeys([*index, *cells.column_names]) if not n.startswith("__index_level_")])
+
+
+def _map(file: File) -> pd.DataFrame:
+    geopandas = _extra("geopandas", "maps", file)
+    path = f"/vsizip/{file.path.resolve()}/{file.member}" if file.member else file.path.resolve()
+    source = file.read() if file.compression else path
+    layers = geopandas.list_layers(source).dropna()["name"].tolist()
+    if len(layers) > 1 and file.part is None:
+        raise InputError(
+            f"{file.name} has the layers {listing(layers, 20)}. Choose one, as in {file.path}#{layers[0]}."
+        )
+    return geopandas.read_file(source, layer=file.part)
+
+
+def _spss(file: File) -> pd.DataFrame:
+    return _extra("pyreadstat", "spss", file).read_sav(io.BytesIO(file.read()), apply_value_formats=True)[0]
+
+
+_FRAMES: dict[str, tuple[str, Callable[[File], pa.Table | pd.DataFrame]]] = {
+    **dict.fromkeys(PARQUET, ("Parquet", _parquet)),
+    **dict.fromkeys((".feather", ".arrow"), ("Arrow", lambda file: pa.ipc.open_file(file.read()).read_all())),
+    **dict.fromkeys((".sav", ".zsav"), ("an SPSS file", _spss)),
+    **dict.fromkeys((".gpkg", ".geojson", ".shp"), ("a map", _map)),
+    ".dta": ("a Stata file", lambda file: pd.read_stata(io.BytesIO(file.read()))),
+    ".sas7bdat": ("a SAS file", lambda file: pd.read_sas(io.BytesIO(file.read()), format="sas7bdat", encoding="infer")),
+}

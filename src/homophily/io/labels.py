@@ -84,14 +84,18 @@ def tidy(text: pa.Array) -> pa.Array:
 
 
 def _without_exponents(text: pa.Array) -> pa.Array:
-    """Whole numbers that are written with an exponent and all of their digits, as NumPy saves them, in plain form."""
+    """Whole numbers that are written with an exponent but not rounded, as NumPy and R save them, in plain form."""
     written = pc.match_substring_regex(text, r"^\d(\.\d+)?[eE]\+\d\d$")
     if not pc.any(written).as_py():
         return text
     some = text.filter(written)
     values = some.cast(pa.float64()).to_numpy()
     digits = np.maximum(pc.binary_length(some).to_numpy() - len(".e+00"), 1)
-    whole = (values < 10.0 ** np.minimum(digits, 15)) & (values % 1 == 0)
+    # R writes 1e+05 for a round number among plain ones. A spreadsheet that rounds writes `E`, and does so for all.
+    from_r = pc.match_substring(some, "e").to_numpy(zero_copy_only=False) & (
+        digits <= (3 if len(some) < len(text) else 1)
+    )
+    whole = (values < 10.0 ** np.where(from_r, 15, np.minimum(digits, 15))) & (values % 1 == 0)
     plain = pa.array(np.where(whole, values, 0).astype(np.int64)).cast(pa.string())
     return pc.replace_with_mask(text, written, pc.if_else(whole, plain, some))
 
@@ -127,6 +131,8 @@ def encode_text(column: pd.Series, *, fold_case: bool) -> tuple[Ints, pa.Array]:
     codes, spelled = _spellings(column)
     text, merged = tidy(spelled), np.arange(len(spelled))
     keys = _folded(text) if fold_case else text
+    if keys is not text and not keys.equals(text) and _case_matters(text):
+        keys = text
     if (column.dtype == object or not keys.equals(spelled)) and len(pc.unique(keys)) < len(text):
         merged = keys.dictionary_encode().indices.to_numpy()
         by_use = np.argsort(-np.bincount(codes + 1, minlength=len(text) + 1)[1:], kind="stable")
@@ -163,6 +169,19 @@ def encode(column: pd.Series, *, fold_case: bool) -> tuple[Ints, Labels]:
 def as_labels(text: pa.Array) -> Labels:
     """Arrow text as an array of `str`."""
     return text.to_numpy(zero_copy_only=False)
+
+
+def _case_matters(text: pa.Array) -> bool:
+    """Whether two labels differ only in case, and in a way that no change to lower, upper or title case explains."""
+    keys = pc.utf8_lower(text)
+    if len(pc.unique(keys)) == len(text):
+        return False
+    mixed = pc.and_(pc.not_equal(text, keys), pc.not_equal(text, pc.utf8_upper(text)))
+    odd = pc.and_(
+        pc.and_(mixed, pc.not_equal(text, pc.utf8_title(text))), pc.match_substring_regex(text, r"^\p{Ll}|\d")
+    )
+    twins = pc.value_counts(keys)
+    return pc.any(pc.is_in(keys.filter(odd), twins.field(0).filter(pc.greater(twins.field(1), 1)))).as_py() is True
 
 
 def _folded(text: pa.Array) -> pa.Array:

@@ -1,11 +1,13 @@
 """Numbers as people write them: with decimal commas, or with thousands set apart."""
 
+from collections.abc import Collection
 from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from homophily.io.missing import MARK
 from homophily.support.arrays import Bools, Floats
 
 _PLAIN = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
@@ -34,13 +36,14 @@ def _may_hide_thousands(text: pa.Array) -> bool:
     return bool(len(dotted)) and bool(_matching(dotted, _COMMA_DECIMALS).all())
 
 
-def parse_numbers(text: pa.Array, *, separator: str | None, strict: bool) -> Floats:
-    """Read a column under the one convention that fits all of it. Empty cells are NaN.
+def parse_numbers(text: pa.Array, *, separator: str | None, strict: bool, missing: Collection[str] = ()) -> Floats:
+    """Read a column under the one convention that fits all of it. Empty cells and marks for missing are NaN.
 
     Args:
         text: The cells.
         separator: That of the file, which hints at its conventions; None for a frame or spreadsheet.
         strict: Whether text that is no number is refused, or is NaN.
+        missing: Marks for a missing value, besides the usual ones.
     """
     with suppress(pa.ArrowInvalid):
         if pc.all(pc.ascii_is_decimal(text)).as_py():
@@ -56,9 +59,11 @@ def parse_numbers(text: pa.Array, *, separator: str | None, strict: bool) -> Flo
     as_point = _matching(text, f"{_PLAIN}|{_COMMA_THOUSANDS}")
     as_comma = _matching(text, _COMMA_DECIMALS)
     number = as_point | as_comma
-    wrong = ~number & pc.not_equal(text, "").to_numpy(zero_copy_only=False)
-    if strict and wrong.any():
-        raise UnclearNumber(int(wrong.argmax()), "is not a number")
+    if strict and not number.all():
+        marks = {"", "nan", "<na>", "#n/a", *(mark.lower() for mark in missing)}
+        for word in pc.unique(text.filter(~number)).to_pylist():
+            if word.lower() not in marks and not MARK.fullmatch(word):
+                raise UnclearNumber(pc.index(text, word).as_py(), "is not a number")
     text = pc.if_else(number, text, None)
     if not _uses_decimal_comma(text.fill_null(""), as_point, as_comma, separator):
         return _cast(pc.replace_substring(text, ",", ""))

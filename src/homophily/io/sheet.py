@@ -1,13 +1,13 @@
 """The cells of one file, and the rows among them that are no data."""
 
-import re
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from homophily.io.layout import FOOTNOTE, NUMBER
+from homophily.io.layout import FOOTNOTE
 from homophily.support.arrays import Bools, Ints
 from homophily.support.feedback import note
 from homophily.support.wording import counted, listing
@@ -25,6 +25,9 @@ class Sheet:
     separator: str | None = None
     has_header: bool = True
     descriptions: dict[str, str] = field(default_factory=dict)
+    header_in_doubt: bool = False
+    shapes: Any = None
+    """Each row's geometry, in a map."""
 
     def keep(self, kept: Bools) -> Sheet:
         """Only the rows marked."""
@@ -57,7 +60,7 @@ def without_filler(sheet: Sheet, name: str) -> Sheet:
     if sheet.separator == " ":
         suspect = pc.or_(suspect, pc.equal(first, "#"))
     kept = np.ones(len(cells), dtype=bool)
-    alone: list[int] = []
+    alone: set[int] = set()
     at = pc.indices_nonzero(suspect).to_numpy().astype(np.intp)
     if len(at):
         texts = [pc.utf8_trim_whitespace(column) for column in cells.filter(suspect).columns]
@@ -67,7 +70,7 @@ def without_filler(sheet: Sheet, name: str) -> Sheet:
         comment |= marks(pc.equal(texts[0], "#")) & (sheet.separator == " ")
         repeat = np.all([marks(pc.equal(text, n)) for text, n in zip(texts, names, strict=True)], axis=0)
         kept[at[blank | comment | (repeat & (len(names) > 1))]] = False
-        alone = at[lone][-_NOTE_ROWS:].tolist() if len(names) > 1 else []
+        alone = set(at[lone][-_NOTE_ROWS:].tolist() if len(names) > 1 else ())
     ruled = not any(column[0].as_py().strip(" -=") for column in cells.itercolumns())
     if ruled and sheet.has_header and len(names) > 1:
         kept[0] = False
@@ -75,8 +78,8 @@ def without_filler(sheet: Sheet, name: str) -> Sheet:
     return replace(sheet, cells=cells) if kept.all() else replace(sheet, cells=cells).keep(kept)
 
 
-def _drop_footnotes(kept: Bools, alone: list[int], first: pa.ChunkedArray, name: str) -> None:
-    """Unmark the last rows, from the first on that holds only a sentence or starts like `Source:` or `(1)`.
+def _drop_footnotes(kept: Bools, alone: set[int], first: pa.ChunkedArray, name: str) -> None:
+    """Unmark the notes under the table: the last rows that fill one cell, from the first that is plainly no data.
 
     Args:
         kept: The rows that are no filler so far.
@@ -89,20 +92,15 @@ def _drop_footnotes(kept: Bools, alone: list[int], first: pa.ChunkedArray, name:
         end -= 1
         if len(kept) - end > _NOTE_ROWS and kept[end]:
             return
-    rows = np.flatnonzero(kept[end:]) + end
-    if not end or not len(rows):
+    rows, above = np.flatnonzero(kept[end:]) + end, first[: min(end, 1000)].to_pylist()
+    if not (end and len(rows)) or any(map(FOOTNOTE.match, above)):
         return
-    above = first[: min(end, 1000)].to_pylist()
-    if any(map(FOOTNOTE.match, above)):
-        return
-    usual, numbered = max(map(len, above)), all(re.search(r"\d|^\s*$", cell) for cell in above)
     texts = [first[row].as_py().strip() for row in rows]
     for at, (row, text) in enumerate(zip(rows, texts, strict=True)):
-        set_apart = not kept[end:row].all()
-        sentence = " " in text and (set_apart or ":" in text or len(text) > 2 * usual)
+        set_apart = not kept[end:row].all() and kept[:end].all()
+        sentence = " " in text and (set_apart or ":" in text or len(text) > 2 * max(map(len, above)))
         marked = FOOTNOTE.match(text) and (set_apart or ":" in text or row in alone)
-        heading = set_apart and (numbered or at + 1 < len(rows)) and not re.search(r"\d", text)
-        if not NUMBER.fullmatch(text) and (sentence or heading or marked):
+        if sentence or marked or (set_apart and text.isalpha() and at + 1 < len(rows)):
             kept[row:] = False
             note(f"{name}: left out {counted(len(rows) - at, 'line')} under the table ({listing(texts[at:], 3)}).")
             return

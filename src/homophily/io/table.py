@@ -13,7 +13,8 @@ import pyarrow as pa
 from homophily.io.files import find_files, is_path, source_name
 from homophily.io.formats import read_sheet
 from homophily.io.labels import as_labels, as_text, encode_text, spell
-from homophily.io.layout import column_key
+from homophily.io.layout import column_key, distinct_names
+from homophily.io.missing import Missing, UnclearMark, beside_numbers, is_missing, missing_marks
 from homophily.io.numerals import UnclearNumber, parse_numbers
 from homophily.io.sheet import Sheet
 from homophily.support.arrays import Bools, Floats, Ints, Labels
@@ -36,8 +37,11 @@ class Table:
         frame: The cells as they came. Its index holds each row's number in its file, or its label in the frame.
         separator: That of the text file, if it was one.
         has_header: If not, the columns are named `column1`, `column2`, ...
-        descriptions: The second header row of a data.census.gov export, by column.
+        descriptions: A second header row, by column.
         from_file: Whether the frame's index holds the rows' numbers in a file.
+        header_in_doubt: Whether the first row, though taken for data, could be a header.
+        missing: The marks for a missing value that the user has listed.
+        geometry: The column of shapes, in a map.
     """
 
     name: str
@@ -46,6 +50,18 @@ class Table:
     has_header: bool = True
     descriptions: Mapping[str, str] = field(default_factory=dict)
     from_file: bool = False
+    header_in_doubt: bool = False
+    missing: tuple[str, ...] | None = None
+    geometry: str | None = None
+
+    @property
+    def shapes(self) -> Any:
+        """The GeoSeries of a map file or a GeoDataFrame; otherwise None."""
+        if self.geometry not in self.frame:
+            return None
+        import geopandas
+
+        return geopandas.GeoSeries(self.frame[self.geometry])
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -124,25 +140,33 @@ class Table:
         return f"{name}, row {label}" + ("" if column is None else f", column {column!r}")
 
     def codes(self, name: str, *, allow_missing: bool = False, fold_case: bool = True) -> tuple[Ints, Labels]:
-        """Each row's code (-1 where the cell is empty) and the labels, as text in natural order.
+        """Each row's code and the labels, as text in natural order.
 
-        Spellings that differ only in padding or, with `fold_case`, in case are one label. `NA` is a label.
+        Spellings that differ only in padding or, with `fold_case`, in case are one label. With `allow_missing`, an
+        empty cell or a mark for a missing value has the code -1.
         """
         codes, labels = self.encoded(name, allow_missing=allow_missing, fold_case=fold_case)
         return codes, as_labels(labels)
 
-    def encoded(self, name: str, *, allow_missing: bool = False, fold_case: bool = True) -> tuple[Ints, pa.Array]:
-        """`codes` with the labels left in Arrow, where many of them are checked faster."""
+    def encoded(
+        self, name: str, *, allow_missing: bool = False, fold_case: bool = True, ids: bool = False
+    ) -> tuple[Ints, pa.Array]:
+        """`codes` with the labels left in Arrow, where many of them are checked faster. See `is_missing` for `ids`."""
         name = self.column(name)
         codes, labels = encode_text(self.frame[name], fold_case=fold_case)
         if not allow_missing and len(codes) and codes.min() < 0:
             raise InputError(f"{self.where(int(codes.argmin()), name)}: the cell is empty.")
+        try:
+            if allow_missing and (absent := is_missing(labels, self.missing, ids=ids)).any():
+                return np.append(np.where(absent, -1, np.cumsum(~absent) - 1), -1)[codes], labels.filter(~absent)
+        except UnclearMark:
+            raise UnclearMark(f"{self.name}, column {name!r}") from None
         return codes, labels
 
     def text(self, name: str) -> Labels:
-        """Each row's value as text without padding; empty where it is missing."""
-        codes, labels = self.codes(name, allow_missing=True, fold_case=False)
-        return np.append(labels, "")[codes]
+        """Each row's value as text without padding; marks for a missing value stay."""
+        codes, labels = encode_text(self.frame[self.column(name)], fold_case=False)
+        return np.append(as_labels(labels), "")[codes]
 
     def numbers(
         self, name: str, *, minimum: float | None = None, allow_missing: bool = False, strict: bool = True
@@ -152,7 +176,7 @@ class Table:
         Args:
             name: The column.
             minimum: The smallest value allowed.
-            allow_missing: Whether an empty cell is NaN, or an error.
+            allow_missing: Whether an empty cell or a mark for a missing value is NaN, or an error.
             strict: If false, text that is no number, such as `(X)`, counts as an empty cell.
         """
         return self.matrix([name], minimum=minimum, allow_missing=allow_missing, strict=strict)[:, 0]
@@ -162,7 +186,7 @@ class Table:
     ) -> Floats:
         """Columns of one kind `[rows, columns]`, as in `numbers`. All must use the same decimal mark."""
         names = [self.column(name) for name in names]
-        values = np.empty((len(names), len(self)))
+        values, marks = np.empty((len(names), len(self))), beside_numbers(self.missing) or ()
         cells = [self.frame[name] for name in names]
         written = [at for at, column in enumerate(cells) if column.dtype.kind not in "iufb"]
         for at in set(range(len(names))).difference(written):
@@ -171,10 +195,13 @@ class Table:
             parts = [as_text(cells[at]) for at in written]
             text = pa.concat_arrays(parts) if len(parts) > 1 else parts[0]
             try:
-                values[written] = parse_numbers(text, separator=self.separator, strict=strict).reshape(len(written), -1)
+                parsed = parse_numbers(text, separator=self.separator, strict=strict, missing=marks)
+                values[written] = parsed.reshape(len(written), -1)
             except UnclearNumber as unclear:
                 at, row = divmod(unclear.row, len(self))
                 raise self.refusal(row, names[written[at]], unclear.reason) from None
+        if codes := [float(mark) for mark in marks if re.fullmatch(r"-?\d+(\.\d+)?", mark)]:
+            values[np.isin(values, codes)] = np.nan
         faults = [(np.isinf(values) if allow_missing else ~np.isfinite(values), "is not a finite number")]
         if minimum is not None:
             faults.append((values < minimum, "is negative" if minimum == 0 else f"is below {minimum:g}"))
@@ -200,32 +227,47 @@ class Table:
         """Some rows, by position or by mask. They keep their numbers in messages."""
         return replace(self, frame=self.frame.iloc[rows])
 
+    def with_header(self) -> Table:
+        """The table whose first row has become its header."""
+        names = distinct_names([spell(cell) for cell in self.frame.iloc[0]])
+        return replace(self, frame=self.frame.iloc[1:].set_axis(names, axis=1), has_header=True, header_in_doubt=False)
+
     def head(self) -> Table:
         """The first rows, enough to judge a column by."""
         return self.take(slice(1000))
 
 
-def read_table(source: TableInput, *, role: str, header: bool | None = True, keyed: bool = False) -> Table:
+def read_table(
+    source: TableInput,
+    *,
+    role: str,
+    header: bool | None = True,
+    names: Collection[str] = (),
+    separator: str | None = None,
+    missing: Missing = None,
+) -> Table:
     """Open a table.
 
     Args:
-        source: A path, glob, zip archive or list of paths; a frame; or a `Table`, which is returned as it is.
+        source: A path, glob, zip archive or list of paths; a frame; or a `Table`.
         role: What the table is for, such as "population". It names a frame in messages.
         header: Whether files have a header row; None to decide from their first rows.
-        keyed: Whether a table of several columns has an id for each row, so that lines which recur are one column.
+        names: Columns that are expected. They pick the header among titles, and the sheet of a workbook.
+        separator: That of text files, where the caller knows better than their first lines tell.
+        missing: The user's marks for a missing value.
     """
     if isinstance(source, Table):
-        return source
-    name = source_name(source, role)
-    if is_path(source):
-        table = join_sheets(
-            name, {file.name: read_sheet(file, header=header, keyed=keyed) for file in find_files(source, role=role)}
-        )
+        table = source
+    elif is_path(source):
+        files = find_files(source, role=role)
+        sheets = {file.name: read_sheet(file, header=header, names=names, separator=separator) for file in files}
+        table = join_sheets(source_name(source, role), sheets)
     else:
-        table = Table(name, _plain_frame(source, role))
-    if not len(table):
+        geometry = getattr(source, "active_geometry_name", None) if hasattr(type(source), "crs") else None
+        table = Table(source_name(source, role), _plain_frame(source, role), geometry=geometry)
+    if not len(table) and table is not source:
         raise InputError(f"{table.name} has no rows.")
-    return table
+    return table if missing is None else replace(table, missing=missing_marks(missing))
 
 
 def join_sheets(name: str, sheets: Mapping[str, Sheet]) -> Table:
@@ -235,6 +277,8 @@ def join_sheets(name: str, sheets: Mapping[str, Sheet]) -> Table:
         "separator": first.separator,
         "has_header": first.has_header,
         "descriptions": first.descriptions,
+        "header_in_doubt": first.header_in_doubt,
+        "geometry": None if first.shapes is None else "geometry",
     }
     if len(sheets) == 1:
         return Table(first_name, _frame(first), **form, from_file=True)
@@ -245,7 +289,8 @@ def join_sheets(name: str, sheets: Mapping[str, Sheet]) -> Table:
         if sorted(map(column_key, columns)) != sorted(map(column_key, first.cells.column_names)):
             raise InputError(
                 f"{file_name} has the columns {listing(columns, 10)}, "
-                f"but {first_name} has {listing(first.cells.column_names, 10)}."
+                f"but {first_name} has {listing(first.cells.column_names, 10)}. To read one member of an archive, "
+                "name it after #, as in data.zip#people.csv."
             )
         frame = _frame(sheet)
         frames[file_name] = frame if sheet is first else frame.rename(columns=lambda c: spelling[column_key(c)])
@@ -258,7 +303,8 @@ def _frame(sheet: Sheet) -> pd.DataFrame:
         name: pd.arrays.ArrowExtensionArray(cells) if pa.types.is_string(cells.type) else cells.to_pandas().array
         for name, cells in zip(sheet.cells.column_names, sheet.cells.columns, strict=True)
     }
-    return pd.DataFrame(columns, pd.Index(sheet.rows), copy=False)
+    shapes = {} if sheet.shapes is None else {"geometry": sheet.shapes}
+    return pd.DataFrame(columns | shapes, pd.Index(sheet.rows), copy=False)
 
 
 def _plain_frame(source: Any, role: str) -> pd.DataFrame:

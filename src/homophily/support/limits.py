@@ -1,6 +1,9 @@
 """The largest inputs that are taken. Anything beyond these is refused before the long work starts."""
 
 # Tables and files
+UNPACKED_BYTES = 500_000_000
+MOST_EXPANSION = 100
+"""Beyond `UNPACKED_BYTES`, how many times its own size a compressed file may unpack to."""
 MOST_TABLE_GROUPS = 10_000
 """Combinations of the group variables' labels."""
 MOST_TABLE_CELLS = 500_000_000

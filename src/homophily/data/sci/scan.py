@@ -14,10 +14,11 @@ import pyarrow.compute as pc
 from homophily.data.ids import id_keys, text_keys
 from homophily.data.totals import without_total_row
 from homophily.io.files import File, find_files, is_path, source_name
-from homophily.io.formats import PARQUET, SPREADSHEETS, read_sheet, split_cells
-from homophily.io.layout import SAMPLE_BYTES, column_key, find_layout, sample_rows
+from homophily.io.formats import PARQUET, is_delimited, read_sheet
+from homophily.io.layout import column_key, find_layout
 from homophily.io.sheet import Sheet, without_filler
 from homophily.io.table import Table, TableInput, join_sheets, read_table
+from homophily.io.text import SAMPLE_BYTES, as_utf8, find_separator, first_rows, split_cells, without_padding
 from homophily.support.arrays import Bools, Ints, Labels
 from homophily.support.errors import InputError
 from homophily.support.feedback import progress
@@ -38,6 +39,7 @@ _LAYOUTS: dict[Literal["2021", "2026"], tuple[str, str, str]] = {
     "2021": ("user_loc", "fr_loc", "scaled_sci"),
     "2026": ("user_region", "friend_region", "scaled_sci"),
 }
+_NAMES = {name for layout in _LAYOUTS.values() for name in layout}
 
 
 def sci_columns(columns: Sequence[str], name: str) -> tuple[str, str, str, Literal["2021", "2026"]]:
@@ -57,7 +59,7 @@ def read_sci_rows(source: TableInput, keep: Labels | None) -> Table:
     files = find_files(source, role="SCI") if is_path(source) else []
     stored = sum(path.stat().st_size for path in {file.path for file in files})
     if stored <= READ_WHOLE_BYTES:
-        return without_total_row(read_table(source, role="SCI"))
+        return without_total_row(read_table(source, role="SCI", names=_NAMES))
     table = scan_files(files, source_name(source, "SCI"), _Among(keep))
     if not len(table):
         raise InputError(f"{table.name} has no rows.")
@@ -106,7 +108,7 @@ class _Among:
 
 
 def _scan(file: File, sieve: Sieve, room: int) -> Sheet:
-    is_text = file.suffix not in (*PARQUET, *SPREADSHEETS, ".json") and b"\0" not in file.read(1024)
+    is_text = is_delimited(file) and b"\0" not in file.read(1024)
     separator, start, jobs = _text_jobs(file) if is_text else _other_jobs(file)
     tallies: list[int] = []
 
@@ -129,27 +131,32 @@ def _scan(file: File, sieve: Sieve, room: int) -> Sheet:
 
 def _text_jobs(file: File) -> tuple[str | None, int, Iterator[Job]]:
     """The separator, the number of the first row of data, and a job that parses each block."""
-    separator, sample = sample_rows(file.read(SAMPLE_BYTES + 1).removeprefix(codecs.BOM_UTF8), file.name)
-    layout = find_layout(sample, file.name, header=True)
+    start = file.read(SAMPLE_BYTES + 1).removeprefix(codecs.BOM_UTF8)
+    separator = find_separator(start)
+    rows = first_rows(without_padding(start, separator), separator, file.name)
+    layout = find_layout(rows, file.name, header=True, names=_NAMES)
     only = list(sci_columns(layout.names, file.name)[:3])
 
     def parse(block: bytes, offset: int) -> pa.Table:
         name = f"{file.name} from byte {offset:,}" if offset else file.name
+        block = without_padding(as_utf8(block, name), separator)
         return split_cells(block, replace(layout, skip=0) if offset else layout, separator, name, only=only)
 
     def jobs() -> Iterator[Job]:
         with file.open() as stream:
             offset = 0
-            while block := stream.read(BLOCK_BYTES if offset else min(BLOCK_BYTES, SAMPLE_BYTES)) + stream.readline():
+            while block := stream.read(BLOCK_BYTES if offset else min(BLOCK_BYTES, SAMPLE_BYTES)):
+                block += stream.readline(SAMPLE_BYTES)
                 yield partial(parse, block, offset)
                 offset += len(block)
+                file.check_unpacked_size(offset)
 
     return separator, layout.skip + 1, jobs()
 
 
 def _other_jobs(file: File) -> tuple[str | None, int, Iterator[Job]]:
     if file.suffix not in PARQUET or file.member or file.compression:
-        sheet = read_sheet(file, header=True)
+        sheet = read_sheet(file, header=True, names=_NAMES)
         only = list(sci_columns(sheet.cells.column_names, file.name)[:3])
         return sheet.separator, int(min(sheet.rows[:1], default=1)), iter([partial(sheet.cells.select, only)])
     from pyarrow import parquet
