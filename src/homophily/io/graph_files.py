@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from homophily.io.files import File, as_utf8, find_files, is_path
+from homophily.io.files import File, find_files, is_path
+from homophily.io.text import as_utf8
 from homophily.io.graphs import pajek, ucinet
 from homophily.io.graphs.gml import read_gml
 from homophily.io.graphs.graph import Graph, bipartite_error, reading_as

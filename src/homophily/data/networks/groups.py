@@ -14,9 +14,11 @@ from homophily.data.networks.edge_tables import end_columns, time_column
 from homophily.data.networks.nodes import NodeFile, People, find_people, mentioned_ids, read_nodes
 from homophily.data.networks.tie_properties import NO_PROPERTIES, TieProperties, marked
 from homophily.data.totals import without_total_row
-from homophily.io.files import File, as_utf8, find_files, is_path, source_name
-from homophily.io.formats import PARQUET, SPREADSHEETS, spreadsheet_rows
-from homophily.io.layout import FOOTNOTE, column_key, split_rows
+from homophily.io.files import File, find_files, is_path, source_name
+from homophily.io.formats import PARQUET
+from homophily.io.layout import FOOTNOTE, column_key
+from homophily.io.spreadsheets import SPREADSHEETS, spreadsheet_rows
+from homophily.io.text import as_utf8, split_rows
 from homophily.io.table import Table, TableInput, read_table
 from homophily.support.arrays import Bools, Floats, Ints
 from homophily.support.errors import InputError
@@ -143,12 +145,12 @@ def _lists_of_members(source: Any, name: str) -> pa.Array | None:
     prose = _prose(lines)
     body = pc.if_else(prose, "", lines)
     separator = next((mark for mark in "\t;,|" if pc.any(pc.match_substring(body, mark)).as_py()), " ")
-    if _is_table(split_rows("\n".join(lines[:200].to_pylist()), separator, name), prose):
+    if _is_table(split_rows("\n".join(lines[:200].to_pylist()).encode(), separator, name), prose):
         return None
     if prose.any():
         note(f"{name}: left out {counted(prose.sum(), 'line')} of text ({listing(lines.filter(prose), 3)}).")
     if pc.any(pc.match_substring(body, '"')).as_py():
-        lists = pa.array(split_rows("\n".join(body.to_pylist()) + "\n", separator, name), pa.list_(pa.string()))
+        lists = pa.array(split_rows("\n".join(body.to_pylist()).encode(), separator, name), pa.list_(pa.string()))
     else:
         lists = pc.split_pattern(body, separator)
     if set(pc.unique(pc.list_value_length(lists.filter(pc.not_equal(body, "")))).to_pylist()) == {2}:

@@ -61,7 +61,7 @@ class People(HasTies):
 
 def read_nodes(source: TableInput, *, missing: Sequence[Any] | None) -> Table:
     """A node table. Columns of a file that hold plain numbers become numeric, and the labels in `missing` empty."""
-    table = without_total_row(read_table(source, role="nodes", header=None, keyed=True))
+    table = without_total_row(read_table(source, role="nodes", header=None))
     if not is_path(source):
         return blank_out(table, missing or ())
     table = blank_out(table, missing) if missing is not None else _without_r_missing(table)
