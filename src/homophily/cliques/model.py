@@ -9,6 +9,7 @@ import pandas as pd
 from homophily.cliques.index import coleman, pairs_among, same_share
 from homophily.cliques.laws.generator import Layer, generate
 from homophily.cliques.laws.one_attribute import BASES, Law, fit_law
+from homophily.cliques.laws.roles import RoleModel, poisson_roles
 from homophily.cliques.reading import Merge, clique_source, read_people, read_shares, read_variables, require_mixing
 from homophily.data.networks.network import Network
 from homophily.support.arrays import Floats, Seed
@@ -130,6 +131,10 @@ class CliqueModel:
         """The model as the numerical code takes it, perhaps with other `laws` for some sizes."""
         chosen = self._laws | dict(laws or {})
         return [Layer(size, degree, chosen[size]) for size, degree in self.degree.items() if degree > 0]
+
+    def roles(self) -> RoleModel:
+        """The model as people who hold seats, and cliques that offer them."""
+        return poisson_roles(self.shares, self.layers(), [np.ones(1)] * len(self.shares))
 
     @property
     def weights(self) -> Floats:

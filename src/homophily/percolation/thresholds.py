@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import partial
 from itertools import product
 from math import prod
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,9 @@ from homophily.support.errors import InputError
 from homophily.support.feedback import note
 from homophily.support.limits import MOST_POINTS
 from homophily.support.options import flag, numbers, whole
+
+if TYPE_CHECKING:
+    from homophily.percolation.theory.transmission import Transmission
 
 
 def spectral_radius(model: CliqueModel, keep: Keep = 1.0) -> float:
@@ -149,6 +152,18 @@ def theory_of(model: CliqueModel) -> Branching:
     """The branching process of one model."""
     require_model(model)
     return Branching(model.shares, [model.layers()])
+
+
+def transmission_of(model: CliqueModel, statuses: Floats | None = None) -> Transmission:
+    """The theory of outbreaks on any model, for chances that may differ by direction.
+
+    `statuses` [group, status] splits each group at random, as `np.column_stack([1 - coverage, coverage])` does into
+    unvaccinated and vaccinated. The result has `reproduction_number`, `final_size` and `outbreak_chance`.
+    """
+    from homophily.percolation.theory.transmission import Transmission
+
+    require_model(model)
+    return Transmission(model.roles(), np.ones((len(model.groups), 1)) if statuses is None else statuses)
 
 
 def find_thresholds(model: CliqueModel, variants: Sequence[Sequence[Layer]], paths: Sequence[KeepPath]) -> Floats:

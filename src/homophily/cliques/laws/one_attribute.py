@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import gammaln
 
 from homophily.cliques.index import coleman, fewest_pairs, pairs_among
+from homophily.cliques.laws.lattice import compositions_of
 from homophily.support.arrays import Floats, Ints
 from homophily.support.entropy_dual import match_moments
 from homophily.support.errors import InputError
@@ -40,6 +41,12 @@ class Law:
         free = np.cumsum(compositions[:, ::-1], axis=1)[:, ::-1]
         with np.errstate(divide="ignore"):
             return np.log(self.steps[np.arange(len(self.steps)), free, compositions]).sum(axis=1)
+
+    def support(self) -> tuple[Ints, Floats]:
+        """The compositions that can occur [k, group], and their chances [k]."""
+        compositions = compositions_of(self.steps.shape[1] - 1, len(self.steps))
+        chances = np.exp(self.log_probability(compositions))
+        return compositions[chances > 0], chances[chances > 0]
 
     def marginals(self) -> Floats:
         """[group, i] The chance that a clique has i members of a group."""
