@@ -6,8 +6,8 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from homophily.data.census.description import RowsDescription, TableDescription, Test
-from homophily.data.census.recipes import get_recipe
 from homophily.data.census.recode import RESERVED
+from homophily.data.census_recipes import get_recipe
 from homophily.io.description import Description, Location, Texts
 from homophily.population.raking.regions import TOLERANCE
 from homophily.support.wording import listing

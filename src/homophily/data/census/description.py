@@ -11,7 +11,7 @@ from pydantic import (
     model_validator,
 )
 
-from homophily.data.census.recipes import Cells, get_recipe
+from homophily.data.census_recipes import Cells, get_recipe
 from homophily.io.description import Description, Location, Texts, as_texts
 from homophily.io.labels import spell
 from homophily.support.errors import InputError

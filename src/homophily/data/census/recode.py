@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from homophily.data.census.description import Range, RowsDescription, Rule, TableDescription, Test
-from homophily.data.census.recipes import Cells, Recipe, find_recipe, get_recipe
 from homophily.data.census.tables import MARGIN, JoinedTables, open_tables
+from homophily.data.census_recipes import Cells, Recipe, find_recipe, get_recipe
 from homophily.data.ids import find_labels, id_keys, match_ids
 from homophily.data.population import Population, read_population
 from homophily.data.totals import without_total_row

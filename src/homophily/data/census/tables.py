@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from homophily.data.census.recipes import Recipe
+from homophily.data.census_recipes import Recipe
 from homophily.data.ids import match_ids, unique_ids
 from homophily.data.totals import without_total_row
 from homophily.io.census_exports import PREFIX
