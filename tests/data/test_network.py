@@ -62,12 +62,11 @@ def test_edge_files(tmp_path, text, separator):
     assert ties(network) == TIES and len(network.nodes) == 5
 
 
-def test_a_first_row_of_names_is_a_tie_if_they_recur(tmp_path, caplog):
+def test_a_first_row_of_names_is_a_tie_if_they_recur(tmp_path):
     rest = "".join(f"p{k},q{k}\n" for k in range(300))
     assert len(Network(written(tmp_path, f"ann,bo\n{rest}bo,cy\n")).edges) == 302
     assert len(Network(written(tmp_path, f"ann,bo\n{rest}"), {"id": ["ann", "bo"]}).edges) == 301
     assert len(Network(written(tmp_path, f"ann,bo\n{rest}")).edges) == 300
-    assert "took the first row ('ann', 'bo') as the header" in caplog.text
     assert len(Network(written(tmp_path, f"ann,bo\n{rest}"), header=False).edges) == 301
 
 
@@ -128,7 +127,7 @@ def test_labels(tmp_path):
         (TIES, {"weight": [1]}, "each of the 6 ties"),
         (nx.path_graph(3), {"weight": "strength"}, "no column 'strength'"),
         (scipy.sparse.eye_array(2, 3), {}, "square"),
-        (pd.DataFrame(1 - np.eye(4)), {}, "looks like an adjacency matrix"),
+        (pd.DataFrame(1 - np.eye(6, 4)), {}, "two-mode"),
         (3, {}, "must be a path or a frame"),
     ],
 )

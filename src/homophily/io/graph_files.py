@@ -2,13 +2,13 @@
 
 import json
 import re
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from homophily.io.files import File, find_files, is_path
-from homophily.io.text import as_utf8
 from homophily.io.graphs import pajek, ucinet
 from homophily.io.graphs.gml import read_gml
 from homophily.io.graphs.graph import Graph, bipartite_error, reading_as
@@ -16,12 +16,20 @@ from homophily.io.graphs.graphml import read_graphml
 from homophily.io.graphs.hif import Hypergraph, read_hif
 from homophily.io.graphs.libraries import from_igraph, from_networkx, read_gexf, read_node_link
 from homophily.io.graphs.matrices import from_matrix, read_matlab, read_matrix_market
+from homophily.io.text import read_text
 from homophily.support.errors import InputError
 from homophily.support.feedback import note
 
 _BY_SUFFIX = {
-    **{".graphml": "GraphML", ".xml": "GraphML", ".gexf": "GEXF", ".gml": "GML", ".paj": "Pajek", ".dl": "DL"},
-    **{".mtx": "Matrix Market", ".mat": "MATLAB", ".hif": "JSON"},
+    ".graphml": "GraphML",
+    ".xml": "GraphML",
+    ".gexf": "GEXF",
+    ".gml": "GML",
+    ".paj": "Pajek",
+    ".dl": "DL",
+    ".mtx": "Matrix Market",
+    ".mat": "MATLAB",
+    ".hif": "JSON",
 }
 _BY_FIRST_LINES = {
     "DL": ucinet.SIGNATURE,
@@ -31,10 +39,6 @@ _BY_FIRST_LINES = {
     "Matrix Market": re.compile(rb"%%MatrixMarket"),
     "two-mode KONECT": re.compile(rb"%\s*bip\b"),
 }
-
-
-def read_text(file):
-    return as_utf8(file.read(), file.name)
 
 
 def first_bytes(file: File) -> bytes:
@@ -56,7 +60,7 @@ def read_graph(source: Any, *, directed: bool | None) -> Graph | None:
     """The graph in a file or object, or None if the source is a table."""
     if is_path(source):
         file, form = _declared(source, "edges")
-        graph = None if form is None else _graph_file(file, form, directed)
+        graph = None if form is None else replace(_graph_file(file, form, directed), layout=f"read as {form}")
         if graph is not None and _is_bipartite(graph):
             raise bipartite_error(graph.name, "every tie joins nodes that differ in their attribute 'bipartite'")
         return graph

@@ -1,52 +1,45 @@
 """An observed or generated network: ties as row numbers of a frame of nodes."""
 
 import copy
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from homophily.data.ids import id_keys
-from homophily.data.networks.edge_tables import end_columns, has_usual_names, one_of_each_mirror
-from homophily.data.networks.nodes import (
-    NodeFile,
-    People,
-    blank_out,
-    find_people,
-    mentioned_ids,
-    read_nodes,
-    whole_numbers,
-)
+from homophily.data.networks.mirrors import mirror_rows, share_reversed
+from homophily.data.networks.nodes import People, read_nodes
 from homophily.data.networks.tie_properties import TieProperties, marked
-from homophily.data.totals import without_total_row
-from homophily.io.files import is_path
-from homophily.io.graph_files import read_graph
-from homophily.io.graphs.graph import Graph
-from homophily.io.table import Table, TableInput, read_table
-from homophily.support.arrays import Bools, Floats, Ints, Labels
+from homophily.data.networks.tie_sources import Options, read_ties
+from homophily.io.missing import Missing, missing_marks
+from homophily.io.table import Table, TableInput
+from homophily.support.arrays import Bools, Floats, Ints
 from homophily.support.errors import InputError
 from homophily.support.feedback import note
 from homophily.support.options import flag
-from homophily.support.wording import counted, listing
+from homophily.support.wording import counted
 
 
 class Network(People):
     """People and the ties between them.
 
-    Every row is a tie: repeated ties count as often as they are listed, and loops are kept. Only where an undirected
-    list gives every tie in both directions is each kept once. People whom the node table lacks are added, unlabelled.
+    Repeated ties count as often as they are listed, and loops are kept. Where an undirected list gives all or nearly
+    all ties in both directions, each is kept once. People whom the node table lacks are added, unlabelled.
 
     Args:
-        edges: An `(m, 2)` array or list of ids; a table, as a frame or path; a GraphML, GML, Matrix Market or
+        edges: An `(m, 2)` array or list of ids; an edge list, a survey's nominations or an adjacency matrix, as a
+            frame or path; an adjacency list; a GraphML, GML, GEXF, Pajek, UCINET DL, node-link JSON, Matrix Market or
             Facebook100 `.mat` file; or a networkx graph, igraph graph or SciPy sparse matrix.
         nodes: A table with the ids in its first column, and labels in the others.
         weight: The column or attribute of weights (`"weight"` for a matrix's values), or an array of them. Weights
             count only when named.
-        directed: Whether ties have a direction. By default tables have none, and graphs and matrices keep their own.
-        ends: The two columns of ids. By default a pair with usual names (`source`, `target`), or else the first two.
-        header: Whether an edge file has a header row. By default that is decided from its first rows.
-        missing: Labels of nodes that mean "unknown", such as `["NA"]` or `[0]`.
+        directed: Whether ties have a direction. By default lists of ties have none, nominations have one, and graphs
+            and matrices keep their own.
+        ends: The two columns of ids, where neither their names nor their values show them. More than two are a
+            respondent and the people they named.
+        header: Whether an edge file has a header row, where neither it nor the node table shows that.
+        missing: Labels that mean "unknown", such as `[0]`, besides the usual marks.
 
     Attributes:
         edges: `(m, 2)` row numbers of `nodes`, as int64.
@@ -73,31 +66,42 @@ class Network(People):
         directed: bool | None = None,
         ends: Sequence[str] | None = None,
         header: bool | None = None,
-        missing: Sequence[Any] | None = None,
+        missing: Missing = None,
     ) -> None:
         directed = None if directed is None else flag(directed, "directed")
         header = None if header is None else flag(header, "header")
-        people = None if nodes is None else read_nodes(nodes, missing=missing)
-        graph = read_graph(edges, directed=directed)
-        self.directed = bool(graph.directed if graph is not None and directed is None else directed)
-        if graph is not None:
-            ties = Table(graph.name, graph.ties.rename(columns=str))
-            self.edges, self.nodes = _graph_rows(graph, people, missing)
-            self.tie_properties = TieProperties(ties)
-            if graph.from_matrix and weight is None and (graph.ties["weight"] != 1).any():
-                note(
-                    f"{graph.name} holds values other than 1. Each is one tie, unless you ask for the weight 'weight'."
-                )
-        else:
-            ties, ids, labels = _tie_ids(edges, weight, ends, header, people)
-            self.tie_properties = TieProperties(ties)
-            self.edges, self.nodes = find_people(ids, labels, people, ties.name)
-        self.source, self.node_file = ties.name, NodeFile.of(people)
-        self.weights = _weights(ties, weight, len(self.edges))
-        kept = None if self.directed else one_of_each_mirror(self.edges, self.weights, len(self.nodes))
-        if kept is not None:
-            note(f"{self.source} lists every tie in both directions; each counts once.")
-            self._keep(np.flatnonzero(kept))
+        self.missing = missing_marks(missing)
+        options = Options(weight, directed, ends, header, self.missing)
+        ties, self.directed = read_ties(edges, read_nodes(nodes, self.missing), options)
+        self.edges, self.nodes, self.node_file, self.source = (
+            ties.edges,
+            ties.nodes,
+            ties.node_file,
+            ties.properties.name,
+        )
+        self.weights = _weights(ties.properties, weight, len(self.edges))
+        self.tie_properties = TieProperties(ties.properties)
+        details = [*ties.details, *[f"weights in {weight!r}"] * isinstance(weight, str)]
+        details += [] if self.directed else self._merge_mirrors()
+        self.give_account(counted(len(self.edges), "directed tie" if self.directed else "undirected tie"), details)
+
+    def _merge_mirrors(self) -> list[str]:
+        """Keep one row for each tie of a mirrored list. Returns what the account should say of reversed rows."""
+        share = share_reversed(self.edges, len(self.nodes))
+        if share >= 0.5:
+            counts = slice(None) if self.weights is None else self.weights > 0
+            mirrors = np.zeros(len(self.edges), dtype=bool)
+            weights = None if self.weights is None else self.weights[counts]
+            mirrors[counts] = mirror_rows(self.edges[counts], weights, len(self.nodes))
+            if merged := np.count_nonzero(mirrors):
+                once = np.count_nonzero((self.edges[:, 0] != self.edges[:, 1])[counts]) - 2 * merged
+                but = f" but {once:,}" if once else ""
+                note(f"{self.source} lists every tie{but} in both directions; each counts once.")
+                if self.tie_properties.table.columns:
+                    self.tie_properties = replace(self.tie_properties, mirrored=self.edges)
+                self._keep(np.flatnonzero(~mirrors))
+                return [f"left out {counted(merged, 'row')} for mirroring another"]
+        return [f"about {share:.0%} also stand the other way round, and count both times"] * (share >= 0.01)
 
     def _keep(self, ties: Ints) -> None:
         self.edges, self.weights = self.edges[ties], None if self.weights is None else self.weights[ties]
@@ -155,76 +159,6 @@ class Network(People):
         if self.weights is not None:
             graph.es["weight"] = self.weights.tolist()
         return graph
-
-
-def _tie_ids(
-    edges: Any, weight: Any, ends: Sequence[str] | None, header: bool | None, people: Table | None
-) -> tuple[Table, Ints, Labels | None]:
-    """An edge table, and the ids at its ends as `mentioned_ids` gives them."""
-    name = "the edge list"
-    if isinstance(edges, Sequence | Set | Iterator) and not is_path(edges):
-        edges = pd.DataFrame(list(edges))
-    if isinstance(edges, np.ndarray):
-        if edges.ndim != 2 or edges.shape[1] != 2:
-            raise InputError(
-                f"An array of ties has the shape (m, 2), not {edges.shape}. Give weights as `weight`, and an adjacency "
-                "matrix as a SciPy sparse array."
-            )
-        if np.can_cast(edges.dtype, np.int64) or not len(edges):
-            return Table(name, pd.DataFrame()), np.require(edges, np.int64, ["C", "W"]), None
-    if isinstance(edges, pd.DataFrame) and edges.empty:
-        return Table(name, edges), np.empty((0, 2), dtype=np.int64), None
-    table = without_total_row(read_table(edges, role="edges", header=header))
-    columns = end_columns(table, ends, besides=[table.column(weight)] if isinstance(weight, str) else [])
-    ids, labels = mentioned_ids(table, columns)
-    guessed = header is None and ends is None and is_path(edges) and table.has_header and not has_usual_names(columns)
-    if guessed and (labels is not None or columns == ["0", "1"]):
-        if labels is not None and any(
-            (labels == column).any() or (people is not None and column in people.text(people.columns[0]))
-            for column in columns
-        ):
-            return _tie_ids(edges, weight, ends, False, None)
-        note(f"{table.name}: took the first row ({listing(columns)}) as the header. If it is a tie, say header=False.")
-    elif header is None and table.separator == "," and not table.has_header and _starts_like_pandas(table):
-        note(f"{table.name}: took the first row (0, 1) as a tie. If it is a header from pandas, say header=True.")
-    return TieProperties.of(table, besides=columns).table, ids, labels
-
-
-def _starts_like_pandas(table: Table) -> bool:
-    return table.frame.iloc[0].tolist() == list(map(str, range(len(table.columns))))
-
-
-def _graph_rows(graph: Graph, people: Table | None, missing: Sequence[Any] | None) -> tuple[Ints, pd.DataFrame]:
-    """A graph's ties and nodes, with a node table joined to its own attributes."""
-    own = blank_out(Table(graph.name, graph.nodes.rename(columns=str)), missing or ())
-    if people is None:
-        return graph.edges, own.frame
-    ids, labels = mentioned_ids(own, [_shared_id(own, people)])
-    if graph.numbered and len(people) == len(own):
-        given = whole_numbers(people.frame.iloc[:, 0])
-        if (
-            given is not None
-            and given.min() in (0, 1)
-            and np.array_equal(np.sort(given), ids[:, 0] - ids[0] + given.min())
-        ):
-            ids = ids - ids[0] + given.min()
-        else:
-            return graph.edges, _joined(people.frame.reset_index(drop=True), own.frame, np.arange(len(own)))
-    rows, frame = find_people(ids, labels, people, graph.name)
-    return rows[:, 0][graph.edges], _joined(frame, own.frame, rows[:, 0])
-
-
-def _shared_id(own: Table, people: Table) -> str:
-    """The graph's column that the node table knows best. networkx and igraph save their ids as `label` or `name`."""
-    named = [name for name in ("label", "name") if name in own.columns[1:] and own.frame[name].is_unique]
-    if not named:
-        return own.columns[0]
-    known = set(id_keys(people.text(people.id_column(distinct=True))))
-    return max([*named, own.columns[0]], key=lambda name: len(known.intersection(id_keys(own.text(name)))))
-
-
-def _joined(frame: pd.DataFrame, own: pd.DataFrame, rows: Ints) -> pd.DataFrame:
-    return frame.join(own[[name for name in own.columns[1:] if name not in frame.columns]].set_axis(rows))
 
 
 def _weights(ties: Table, weight: Any, size: int) -> Floats | None:

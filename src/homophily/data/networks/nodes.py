@@ -1,26 +1,30 @@
 """Node tables, and finding in them the people that ties, groups and contacts mention."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pyarrow.compute as pc
 
-from homophily.data.ids import encoded_ids, id_keys, match_ids, unique_ids
-from homophily.data.networks.label_lines import as_line_numbers, is_bare_labels, numbered
+from homophily.data.ids import match_ids, unique_ids
+from homophily.data.networks.label_lines import as_line_numbers, is_bare_labels, numbered, read_label_lines
+from homophily.data.networks.mentions import Mentions, among, keys_of, whole_numbers, without_row_of_sums
 from homophily.data.networks.tie_properties import HasTies
-from homophily.data.totals import without_total_row
 from homophily.io.files import is_path
-from homophily.io.labels import as_labels, encode_text, spell
+from homophily.io.graph_files import read_node_attributes
+from homophily.io.labels import as_labels, spell
+from homophily.io.layout import column_key
+from homophily.io.missing import Missing, is_missing
 from homophily.io.table import Table, TableInput, read_table
 from homophily.support.arrays import Ints, Labels
 from homophily.support.codes import look_up, rank_codes
 from homophily.support.errors import InputError
-from homophily.support.feedback import note
+from homophily.support.feedback import account, note
 from homophily.support.wording import counted, listing
+
+_ID_WORDS = {"id", "node", "vertex", "name", "user", "person"}
+_SAVED_COUNTERS = ("X", "...1", "level_0")
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +46,7 @@ class People(HasTies):
     nodes: pd.DataFrame
     source: str
     node_file: NodeFile | None = None
+    missing: tuple[str, ...] | None = None
 
     @property
     def table(self) -> Table:
@@ -52,120 +57,90 @@ class People(HasTies):
             name, frame = self.node_file.name, frame.set_axis(self.node_file.rows)
         elif self.node_file is not None:
             name = f"the node table made from {self.node_file.name}"
-        return Table(name, frame, has_header="column1" not in frame.columns)
+        return Table(name, frame, has_header=not {"column1", "column2"} & set(frame.columns), missing=self.missing)
 
     def labels(self, column: str) -> tuple[Ints, Labels]:
         """Each node's code in a column (-1 where it has no label), and the labels in natural order."""
         return self.table.codes(column, allow_missing=True)
 
-
-def read_nodes(source: TableInput, *, missing: Sequence[Any] | None) -> Table:
-    """A node table. Columns of a file that hold plain numbers become numeric, and the labels in `missing` empty."""
-    table = without_total_row(read_table(source, role="nodes", header=None))
-    if not is_path(source):
-        return blank_out(table, missing or ())
-    table = blank_out(table, missing) if missing is not None else _without_r_missing(table)
-    return replace(table, frame=pd.DataFrame({name: _typed(table, name) for name in table.columns}, table.frame.index))
-
-
-def blank_out(table: Table, missing: Sequence[Any], columns: Sequence[str] | None = None) -> Table:
-    """Empty the cells that hold one of the `missing` labels, except among the ids."""
-    labels = [spell(label) for label in ([missing] if isinstance(missing, str) else missing)]
-    if not labels:
-        return table
-    if columns is None:
-        columns = table.columns[table.columns.index(table.id_column()) + 1 :]
-    frame = table.frame.copy(deep=False)
-    for name in columns:
-        frame[name] = frame[name].mask(pd.Index(table.text(name), dtype=object).isin(labels))
-    return replace(table, frame=frame)
+    def give_account(self, ties: str, details: list[str]) -> None:
+        """Say in one line what was read: so many `ties`, the `details` of how, and the nodes' columns."""
+        ids, *labels = self.nodes.columns
+        if self.node_file is not None:
+            details = [*details, f"ids of nodes from {str(ids)!r} in {self.node_file.name}"]
+        details = [*details, f"labels {listing(labels, 8)}" if labels else "no labels"]
+        account(f"{self.source}: {ties} among {counted(len(self.nodes), 'node')}; {'; '.join(details)}.")
 
 
-def _without_r_missing(table: Table) -> Table:
-    """`NA` means "unknown" where it stands in several columns, one of them numeric, but never among country codes."""
-    found = {}
-    for name in table.columns[1:]:
-        if table.frame[name].dtype.kind not in "iufbM" and (table.frame[name] == "NA").any():
-            found[name] = [label for label in table.codes(name, allow_missing=True)[1] if label != "NA"]
-    columns = [name for name, rest in found.items() if not (rest and all(len(v) == 2 and v.isalpha() for v in rest))]
-    if len(columns) > 1 and any(all(v.replace(".", "").isdigit() for v in found[name]) for name in columns):
-        note(f"{table.name}: 'NA' stands among numbers, so it is read as unknown in {listing(columns, 10)}.")
-        return blank_out(table, ["NA"], columns)
-    if columns:
-        note(f"{table.name}: 'NA' in {listing(columns)} is a label like any other. If it means unknown, set `missing`.")
-    return table
+def read_nodes(source: TableInput | None, missing: Missing) -> Table | None:
+    """A node table as it stands. Its header and its column of ids are settled by the ties; see `find_people`."""
+    if source is None:
+        return None
+    if is_path(source):
+        if declared := read_node_attributes(source):
+            return read_table(Table(*declared), role="nodes", missing=missing)
+        source = read_label_lines(source) or source
+    return read_table(source, role="nodes", header=None, names=("id", "name", "node", "label"), missing=missing)
+
+
+def settled(nodes: Table, mentions: Mentions) -> Table:
+    """A node table without a row of totals. A doubtful first row is its header, unless it is like a node's row."""
+    if is_bare_labels(nodes):
+        return nodes
+    if nodes.header_in_doubt:
+        first, rest = nodes.take([0]), nodes.take(slice(1, None))
+        recurs = any(among(keys_of(first, name), keys_of(rest, name)).any() for name in nodes.columns)
+        if len(rest) and not recurs and not mentions.includes(first.text(nodes.id_column(distinct=True))[0]):
+            nodes = nodes.with_header()
+    return without_row_of_sums(replace(nodes, header_in_doubt=False), mentions)
+
+
+def node_frame(nodes: Table) -> pd.DataFrame:
+    """The cells of a table whose ids are first: a file's numbers as numbers, and the user's missing marks empty."""
+    frame = nodes.frame.copy(deep=False)
+    for place, name in enumerate(nodes.columns):
+        if place and nodes.missing:
+            codes, labels = nodes.encoded(name, allow_missing=True, fold_case=False, ids=True)
+            frame[name] = frame[name].mask(np.append(is_missing(labels, nodes.missing), True)[codes])
+        if isinstance(frame[name].dtype, pd.ArrowDtype) and nodes.from_file:
+            frame[name] = _typed(replace(nodes, frame=frame), name)
+    return frame.reset_index(drop=True)
 
 
 def _typed(table: Table, name: str) -> Any:
-    column = table.frame[name]
-    if not isinstance(column.dtype, pd.ArrowDtype):
-        return column
-    whole = whole_numbers(column)
-    if whole is not None:
+    if (whole := whole_numbers(table.frame[name])) is not None:
         return whole
-    codes, labels = table.codes(name, allow_missing=True, fold_case=False)
-    codelike = pc.match_substring_regex(pa.array(labels, pa.string()), r"^0\d|^\d{16}|[^\d.,eE+-]")
-    if not pc.any(codelike).as_py() and table.is_numeric(name):
+    codes, labels = table.encoded(name, allow_missing=True, fold_case=False, ids=True)
+    if not pc.any(pc.match_substring_regex(labels, r"^0\d|^\d{16}|[^\d.,eE+-]")).as_py() and table.is_numeric(name):
         values = table.numbers(name, allow_missing=True)
         if len(np.unique(values[codes >= 0])) == len(labels):  # Else codes such as 1.1 and 1.10 would merge.
             return values.astype(np.int64) if (np.abs(values) < 2**53).all() and (values % 1 == 0).all() else values
-    return np.append(labels, np.array([None]))[codes]
+    return np.append(as_labels(labels), np.array([None]))[codes]
 
 
-def whole_numbers(column: pd.Series) -> Ints | None:
-    """A column as int64, if it is complete and that loses nothing, not even a leading zero."""
-    if column.dtype.kind in "iuf":
-        values = column.to_numpy(dtype=None if isinstance(column.dtype, np.dtype) or not column.hasnans else float)
-        if values.dtype.kind == "i" or ((np.abs(values) < 2**53).all() and (values == np.round(values)).all()):
-            return values.astype(np.int64, copy=False)
-        return None
-    if not isinstance(column.dtype, pd.ArrowDtype | pd.StringDtype) or column.hasnans:
-        return None
-    text = pa.array(column)
-    try:
-        text[:100].cast(pa.int64())
-        if pc.any(pc.and_(pc.starts_with(text, "0"), pc.not_equal(text, "0"))).as_py():
-            return None
-        return np.asarray(text.cast(pa.int64()))
-    except pa.ArrowInvalid, pa.ArrowNotImplementedError:
-        return None
-
-
-def mentioned_ids(table: Table, columns: Sequence[str]) -> tuple[Ints, Labels | None]:
-    """The ids in some columns `[rows, columns]`: whole numbers themselves, or else codes and their labels."""
-    wholes = [whole_numbers(table.frame[column]) for column in columns]
-    if all(whole is not None for whole in wholes):
-        return np.stack(wholes, axis=1), None  # type: ignore[arg-type]
-    coded = [encoded_ids(table, column, fold_case=False) for column in columns]
-    joint, text = encode_text(pa.concat_arrays([labels for _, labels in coded]).to_pandas(), fold_case=False)
-    starts = np.cumsum([0, *(len(labels) for _, labels in coded)])
-    ids = np.stack([joint[start + codes] for start, (codes, _) in zip(starts, coded, strict=False)], axis=1)
-    numbers = whole_numbers(pd.Series(pd.arrays.ArrowExtensionArray(text)))
-    return (ids, as_labels(text)) if numbers is None else (numbers[ids], None)
-
-
-def find_people(ids: Ints, labels: Labels | None, nodes: Table | None, source: str) -> tuple[Ints, pd.DataFrame]:
+def find_people(mentions: Mentions, nodes: Table | None, source: str) -> tuple[Ints, pd.DataFrame, NodeFile | None]:
     """Turn ids into row numbers of the node frame. People whom the node table lacks are added, without labels.
 
     Args:
-        ids: Whole-number ids, or codes for `labels`, in any shape.
-        labels: The text ids that the codes stand for, if they are codes.
+        mentions: The ids.
         nodes: The node table, if there is one.
         source: Where the ids come from, for messages.
     """
+    ids, labels = mentions.ids, mentions.labels
     if nodes is None:
         rows, distinct = rank_codes(ids) if labels is None else (ids, labels)
-        return rows, pd.DataFrame({"id": distinct})
-    if is_bare_labels(nodes):
+        return rows, pd.DataFrame({"id": distinct}), None
+    if is_bare_labels(nodes := settled(nodes, mentions)):
         ids, labels = ids if labels is None else as_line_numbers(labels, nodes, source)[ids], None
-        nodes = replace(nodes, frame=numbered(nodes, ids))
+        nodes = numbered(nodes, ids)
     else:
-        nodes = _ids_first(nodes, ids, labels)
-    frame, known = nodes.frame.reset_index(drop=True), whole_numbers(nodes.frame.iloc[:, 0])
+        nodes = _ids_first(nodes, mentions)
+    frame = node_frame(nodes)
+    known = whole_numbers(frame.iloc[:, 0])
     if labels is None and known is not None and pd.Index(known).is_unique:
         rows = look_up(ids, known)
         if not rows.size or rows.min() >= 0:
-            return rows, frame
+            return rows, frame, NodeFile.of(nodes)
         absent = rows < 0
         extra, strangers = rank_codes(ids[absent])
         rows[absent] = len(frame) + extra
@@ -176,7 +151,8 @@ def find_people(ids: Ints, labels: Labels | None, nodes: Table | None, source: s
         strangers = distinct[found < 0]
         found[found < 0] = len(frame) + np.arange(len(strangers))
         rows = found[codes]
-    return rows, _with_strangers(frame, strangers, rows, nodes.name, source) if len(strangers) else frame
+    frame = _with_strangers(frame, strangers, rows, nodes.name, source) if len(strangers) else frame
+    return rows, frame, NodeFile.of(nodes)
 
 
 def _with_strangers(frame: pd.DataFrame, strangers: Any, rows: Ints, name: str, source: str) -> pd.DataFrame:
@@ -191,25 +167,50 @@ def _with_strangers(frame: pd.DataFrame, strangers: Any, rows: Ints, name: str, 
     return extended
 
 
-def _ids_first(nodes: Table, ids: Ints, labels: Labels | None) -> Table:
-    """The node table with its ids in the first column.
-
-    They are in the first column or in one called `id`, whichever matches better; if neither matches at all, in any.
-    """
-    start = nodes.columns[:2] if nodes.is_counter(nodes.columns[0]) else ()
-    usual = list(dict.fromkeys([*start, nodes.id_column(distinct=True), *filter(None, [nodes.find("id")])]))
-    first = usual[0] if len(usual) == 1 else max(usual, key=lambda name: _known(nodes, name, ids, labels))
-    if nodes.repeats(first):
-        distinct = [name for name in nodes.columns if not nodes.repeats(name) and not nodes.is_row_number(name)]
-        known = {name: _known(nodes, name, ids, labels) for name in [first, *distinct]}
-        first = max(known, key=lambda name: known[name] * (2 if name == first else 1))
-    if first == nodes.columns[0]:
+def _ids_first(nodes: Table, mentions: Mentions) -> Table:
+    column = _id_column(nodes, mentions)
+    if column == nodes.columns[0]:
         return nodes
-    others = [name for name in nodes.columns if name != first and not nodes.head().is_row_number(name)]
-    return replace(nodes, frame=nodes.frame[[first, *others]])
+    others = [name for name in nodes.columns if name != column and not nodes.head().is_row_number(name)]
+    return replace(nodes, frame=nodes.frame[[column, *others]])
 
 
-def _known(nodes: Table, column: str, ids: Ints, labels: Labels | None) -> int:
-    """How many of the first ids mentioned are in a column."""
-    some = ids.ravel()[:100]
-    return len(set(id_keys(some if labels is None else labels[some])).intersection(id_keys(nodes.text(column))))
+def _id_column(nodes: Table, mentions: Mentions) -> str:
+    """The first column, unless another holds twice as many of the ids mentioned, or the first only counts the rows."""
+    head = nodes.head()
+    first, *others = [name for name in nodes.columns if not head.is_row_number(name)] or nodes.columns
+    # R's and pandas' row names are ids only where no other column is.
+    rivals = [name for name in [*others, nodes.columns[0]] if name != first and _could_be_ids(nodes, name)]
+    if not rivals:
+        return first
+    wanted = mentions.keys(1000)
+    known = {name: int(among(wanted, keys_of(nodes, name)).sum()) for name in [first, *rivals]}
+    best = max(rivals, key=lambda name: (known[name], name != nodes.columns[0], _is_id_name(name)))
+    if known[best] > 2 * known[first] or (head.repeats(first) and known[best] >= known[first]):
+        return best
+    if known[best] < known[first] or not _counts_rows(head, first) or _is_id_name(first) or best == nodes.columns[0]:
+        return first
+    if _is_id_name(best) and (known[best] > known[first] or first in _SAVED_COUNTERS):
+        return best
+    if (known[best] == known[first] and not _is_id_name(best)) or (nodes.text(first) == nodes.text(best)).all():
+        return first
+    raise InputError(
+        f"{nodes.name}: the ids of the ties fit both {first!r}, which counts the rows, and {best!r}. Make the right "
+        "one the first column, and call it 'id'."
+    )
+
+
+def _could_be_ids(nodes: Table, name: str) -> bool:
+    column = nodes.frame[name]
+    if nodes.head().repeats(name) or (column.dtype.kind == "f" and whole_numbers(column) is None):
+        return False
+    return not nodes.repeats(name)
+
+
+def _is_id_name(name: str) -> bool:
+    return column_key(name).rpartition("_")[2] in _ID_WORDS or name.endswith(("ID", "Id"))
+
+
+def _counts_rows(nodes: Table, name: str) -> bool:
+    numbers = whole_numbers(nodes.frame[name])
+    return numbers is not None and numbers[0] in (0, 1) and bool((np.diff(numbers) == 1).all())

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from homophily.data.networks.mirrors import mirror_rows
 from homophily.io.table import Table
 from homophily.support.arrays import Bools, Ints, Labels
 from homophily.support.errors import InputError
@@ -20,11 +21,13 @@ class TieProperties:
         table: Those columns, with every row of the source.
         rows: The row of `table` for each tie; None if they are the same.
         owners: Where several rows make up one tie, as members make up a group, a code for the tie of each row.
+        mirrored: Where rows that mirror each other make up one tie, the `[rows, 2]` ends of all rows.
     """
 
     table: Table
     rows: Ints | None = None
     owners: Ints | None = None
+    mirrored: Ints | None = None
 
     @classmethod
     def of(cls, table: Table, *, besides: Collection[str] = ()) -> TieProperties:
@@ -39,6 +42,8 @@ class TieProperties:
         """Each tie's code in a column (-1 where it is missing), and the labels that occur, in natural order."""
         if self.owners is not None:
             self._refuse_disagreement(name, self.owners)
+        if self.mirrored is not None:
+            self._refuse_unequal_mirrors(name, self.mirrored)
         return (self.table if self.rows is None else self.table.take(self.rows)).codes(name, allow_missing=True)
 
     def _refuse_disagreement(self, name: str, owners: Ints) -> None:
@@ -47,6 +52,14 @@ class TieProperties:
         if (differs := codes != codes[first][owner]).any():
             reason = "differs from an earlier row of the same group, so the column is no property of groups"
             raise self.table.refusal(int(differs.argmax()), self.table.column(name), reason)
+
+    def _refuse_unequal_mirrors(self, name: str, edges: Ints) -> None:
+        codes, size = self.table.codes(name, allow_missing=True)[0], int(edges.max()) + 1
+        if mirror_rows(edges, codes, size, 0).sum() < mirror_rows(edges, None, size, 0).sum():
+            raise InputError(
+                f"{self.table.name} lists its ties in both directions, and the two rows of some differ in {name!r}. "
+                "To keep each row as a tie, say directed=True (--directed)."
+            )
 
 
 NO_PROPERTIES = TieProperties(Table("the ties", pd.DataFrame()))

@@ -26,6 +26,8 @@ class Graph:
         name: What messages call the source.
         numbered: Whether the ids are only positions, as in a matrix without names.
         from_matrix: Whether the ties are the cells of a matrix that are not 0, with their values as `weight`.
+        from_both_ends: Whether an undirected tie may be listed by either of its ends, or by both.
+        layout: What kind of source it was, for the account of what was read.
     """
 
     edges: Ints
@@ -35,6 +37,8 @@ class Graph:
     name: str
     numbered: bool = False
     from_matrix: bool = False
+    from_both_ends: bool = False
+    layout: str = "a graph"
 
 
 def with_ids(ids: Any, attributes: pd.DataFrame) -> pd.DataFrame:

@@ -26,5 +26,5 @@ def read_hif(content: dict[str, Any], name: str) -> Hypergraph:
         nodes |= {member: {} for member in members if member not in nodes}
         edges = {spell(item["edge"]): dict(item.get("attrs", {})) for item in content.get("edges", ())}
         properties = pd.DataFrame(list(edges.values()), list(edges)).reindex(groups).reset_index(drop=True)
-        memberships = pd.DataFrame({"group": groups, "member": members}).join(properties, rsuffix="_attribute")
+        memberships = pd.DataFrame({"group": groups, "member": members}).join(properties, suffixes=("", "_attribute"))
         return Hypergraph(memberships, with_ids(list(nodes), pd.DataFrame(list(nodes.values()))), name)

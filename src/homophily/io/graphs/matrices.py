@@ -72,4 +72,6 @@ def from_matrix(matrix: Any, name: str, directed: bool | None, *, first_id: int 
         ego, alter, values = ego[upper], alter[upper], values[upper]
     nodes = pd.DataFrame({"id": np.arange(size) + first_id if ids is None else ids})
     edges = np.stack([ego, alter], axis=1, dtype=np.int64)
-    return Graph(edges, nodes, pd.DataFrame({"weight": values}), directed, name, ids is None, from_matrix=True)
+    return Graph(
+        edges, nodes, pd.DataFrame({"weight": values}), directed, name, ids is None, from_matrix=True, layout="a matrix"
+    )
