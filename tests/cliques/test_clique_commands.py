@@ -60,7 +60,9 @@ def test_generating_like_a_network(cli, files, net, tmp_path):
     [
         (("--merge", "a"), "--merge takes OLD=NEW"),
         (("--max-cliques", 10), "--max-cliques"),
-        (("--show", "fit", "--average"), "takes one network"),
+        (("--show", "fit", "--by", "id"), "takes one network"),
+        (("--show", "affinity", "--average", "--by-group"), "does not go with --by-group or --average"),
+        (("--overall", "--size", 3), "does not go with --size"),
         (("--show", "fit", "--size", 40), "no cliques of the sizes [40]"),
     ],
 )

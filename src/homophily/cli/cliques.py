@@ -35,13 +35,16 @@ class CliqueTable(StrEnum):
     homophily = "homophily"
     compositions = "compositions"
     fit = "fit"
+    affinity = "affinity"
 
 
 _FILES = {
     CliqueTable.homophily: "cliques.csv",
     CliqueTable.compositions: "compositions.csv",
     CliqueTable.fit: "max_entropy.csv",
+    CliqueTable.affinity: "affinity.csv",
 }
+_FOR_HOMOPHILY = ("by_group", "overall", "duplication", "permutations", "strata", "average")
 SECTIONS = {"group": "Data", "show": "Result", "interval": "Uncertainty", "max_cliques": "Running"}
 
 
@@ -58,9 +61,16 @@ def command(
         list[str] | None,
         typer.Option(metavar="OLD=NEW", help="Relabel a group, to merge it; OLD= drops it. Repeat it for several."),
     ] = None,
+    by: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="Give results for each value of this column of the nodes or the ties."),
+    ] = None,
     show: Annotated[
-        CliqueTable, typer.Option(help="Homophily by size, the compositions, or how well maximum entropy fits them.")
+        CliqueTable,
+        typer.Option(help="Homophily by size, the compositions, their maximum-entropy fit, or affinity scores."),
     ] = CliqueTable.homophily,
+    by_group: Annotated[bool, typer.Option("--by-group", help="Give each group's own homophily.")] = False,
+    overall: Annotated[bool, typer.Option("--overall", help="Give the homophily of all ties, not by size.")] = False,
     size: Annotated[
         list[int] | None, typer.Option(metavar="N", help="Only this clique size. Repeat it for several.")
     ] = None,
@@ -77,6 +87,9 @@ def command(
     ] = Interval.people,
     draws: Annotated[int, typer.Option(metavar="N", help="Resamples for --interval cliques.")] = 1000,
     permutations: Annotated[int, typer.Option(metavar="N", help="Test against so many shuffles of the labels.")] = 0,
+    strata: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN", help="Shuffle only among people who agree in this column.")
+    ] = None,
     max_cliques: MaxCliquesOption = None,
     seed: SeedOption = None,
     out: OutOption = None,
@@ -85,32 +98,40 @@ def command(
     """Measure homophily by clique size.
 
     A clique is a set of people who are all tied to each other. With --out, also writes report.html and the table:
-    cliques.csv, compositions.csv or max_entropy.csv, depending on --show.
+    cliques.csv, compositions.csv, max_entropy.csv or affinity.csv, depending on --show.
 
     \b
       homophily cliques ties.csv --nodes nodes.csv --group gender --out results
     """
     arguments = dict(locals())
+    from homophily.cliques.affinity import clique_affinity
     from homophily.cliques.compositions import clique_compositions
     from homophily.cliques.homophily import clique_homophily
     from homophily.cliques.max_entropy import fit_max_entropy
 
     reading: dict[str, Any] = {"group": group, "nodes": nodes, "missing": missing, "layout": layout.value}
     reading |= {"step": step, "merge": _merge(merge, group), **limit(max_cliques)}
-    if show is not CliqueTable.homophily and (len(files) > 1 or duplication or permutations or average):
-        raise InputError(f"--show {show} takes one network, without --duplication, --permutations or --average.")
+    _check_options(show, arguments)
+    networks = files[0] if len(files) == 1 else {file: file for file in files}
     with collected_notes() as notes:
         if show is CliqueTable.homophily:
             frame = clique_homophily(
-                files[0] if len(files) == 1 else {file: file for file in files},
+                networks,
+                by=by,
+                by_group=by_group,
+                overall=overall,
                 interval=None if interval is Interval.none else interval.value,
                 draws=draws,
                 duplication=duplication,
                 permutations=permutations,
+                strata=strata,
                 average=average,
                 rng=seed,
                 **reading,
             )
+        elif show is CliqueTable.affinity:
+            frame = clique_affinity(networks, by=by, sizes=size, **reading)
+            arguments["base"] = None  # The report would list it as a setting.
         else:
             make = fit_max_entropy if show is CliqueTable.fit else partial(clique_compositions, fit=True)
             frame = make(files[0], sizes=size, base=base.value, interactions=interactions, **reading)
@@ -123,6 +144,17 @@ def command(
 
         write_cliques(out, _FILES[show], show.value, frame, arguments, notes)
     emit(frame, format)
+
+
+def _check_options(show: CliqueTable, arguments: dict[str, Any]) -> None:
+    """Refuse what the table asked for would ignore."""
+    if show in (CliqueTable.compositions, CliqueTable.fit) and (len(arguments["files"]) > 1 or arguments["by"]):
+        raise InputError(f"--show {show} takes one network, without --by.")
+    given = [f"--{name.replace('_', '-')}" for name in _FOR_HOMOPHILY if arguments[name]]
+    if given and show is not CliqueTable.homophily:
+        raise InputError(f"--show {show} does not go with {' or '.join(given)}.")
+    if arguments["overall"] and arguments["size"]:
+        raise InputError("--overall is of all ties, so it does not go with --size.")
 
 
 def _merge(rules: list[str] | None, group: list[str] | None) -> dict[str, Any] | None:

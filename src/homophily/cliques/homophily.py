@@ -1,29 +1,33 @@
 """`clique_homophily`: homophily by clique size."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from homophily.cliques.counting.by_group import homophily_by_group
 from homophily.cliques.counting.by_size import CensusOptions, homophily_by_size
 from homophily.cliques.counting.intervals import mean_interval
-from homophily.cliques.reading import Merge, NodeLabels, clique_source, read_people, read_variables, require_mixing
-from homophily.data.networks.nodes import People
-from homophily.support.arrays import Seed
+from homophily.cliques.reading import Merge, NodeLabels
+from homophily.cliques.search.sources import CliqueSource, distinct_ties
+from homophily.cliques.subjects import CliqueData, CliqueSubject, measure_each
+from homophily.support.arrays import Ints, Seed
 from homophily.support.errors import InputError, UndefinedError
-from homophily.support.feedback import note, progress
+from homophily.support.feedback import Advance, note, progress
 from homophily.support.limits import MOST_CLIQUES
-from homophily.support.options import choice, flag, random_generator, whole
-
-_CORE = ("size", "cliques", "homophily")
+from homophily.support.options import Names, as_names, choice, flag, random_generator, whole
+from homophily.support.wording import counted, listing
 
 
 def clique_homophily(
     network: Any,
     *,
     group: str | Sequence[str],
+    by: Names = None,
+    by_group: bool = False,
+    overall: bool = False,
     nodes: Any = None,
     layout: str = "ties",
     step: float | None = None,
@@ -33,6 +37,7 @@ def clique_homophily(
     draws: int = 1000,
     duplication: bool = False,
     permutations: int = 0,
+    strata: Names = None,
     average: bool = False,
     max_cliques: float = MOST_CLIQUES,
     rng: Seed = None,
@@ -46,6 +51,10 @@ def clique_homophily(
     Args:
         network: A `Network`, or what `Network` reads. A dict of these, or a list of `Network`s, gives rows for each.
         group: A column of the nodes, or several. Columns that label the same people share one search.
+        by: Columns of the nodes, such as a school, or of the ties, such as a day. The people or ties of each value are
+            a network of their own.
+        by_group: Give each group's h_c = (w - n) / (1 - n), where w is its share of its own members' clique-mates.
+        overall: Give the paper's overall h (equation 3) in place of h_c: the same index of all distinct ties.
         nodes: The node table, if `network` is a file or frame.
         layout: What `network` holds: `"ties"`; `"groups"`, one per line or as a group-member table, each of which is
             a clique; or `"contacts"` (time, id, id), whose maximal cliques are found in each time step.
@@ -60,15 +69,24 @@ def clique_homophily(
             `layer_homophily` (the Coleman index of those ties, each counted once).
         permutations: Shuffle the labels so many times, and add `chance` (the mean h_c), `chance_low`, `chance_high`
             and a two-sided `p_value`.
-        average: For several networks, give the mean over the networks that have each size, with its t interval.
+        strata: Columns of the nodes. Labels are shuffled only among people who agree in them, so that `chance` is the
+            homophily that these columns explain. Those without a value are a stratum of their own.
+        average: For several networks or values of `by`, give the mean over those that have each size, with its t
+            interval.
         max_cliques: A network that has more maximal cliques, or is forecast to, is refused.
         rng: Seed for `permutations` and the clique bootstrap. The default interval needs none.
 
     Returns:
         A row per variable and size: `variable`, `size`, `cliques`, `homophily`, `low` and `high` (95%),
         `own_shares_homophily` (with n the groups' shares of the seats in cliques of that size), `weight` (alpha_c,
-        that size's share of all pairs in cliques) and `people` (in cliques of that size). With several networks there
-        is a column `network`, and one whose homophily is undefined has one row, with the reason under `problem`.
+        that size's share of all pairs in cliques) and `people` (in cliques of that size).
+
+        With `by_group`, the rows are also by `group`, `cliques` are those in which it has a seat, and `people` are its
+        members. `exposure` is w, `share` is n, and `seat_share` is its share of the seats at that size. With `overall`,
+        there is no `size`, `ties` stands for `cliques`, and `assortativity` is Newman's, on the shares of tie ends.
+
+        The column `network`, if there are several, and the columns of `by` come first. A network whose homophily is
+        undefined then has one row, with the reason under `problem`.
 
     Examples:
         >>> ties, people = [(1, 2), (1, 3), (2, 3), (3, 4)], {"id": [1, 2, 3, 4], "team": list("aaab")}
@@ -77,91 +95,90 @@ def clique_homophily(
     """
     interval = choice(interval, "interval", ("people", "cliques", None))
     duplication, average = flag(duplication, "duplication"), flag(average, "average")
+    by_group, overall = flag(by_group, "by_group"), flag(overall, "overall")
     request = CensusOptions(
         None if average else interval,
         whole(draws, "draws", 2, 1e6),
         duplication,
         whole(permutations, "permutations", 0, 1e6),
     )
-    networks = _several(network)
-    if average and (networks is None or permutations):
-        raise InputError("`average` needs several networks, in a dict or list, and cannot go with `permutations`.")
-    job = _Job(request, step, max_cliques, random_generator(rng), batch=networks is not None)
-    frames = {}
-    for name, data in (networks or {"": network}).items():
-        people = read_people(data, nodes, layout, missing)
-        frames[name] = job.run(people, read_variables(people, group, merge, strict=not job.batch))
-    if networks is None:
-        return frames[""]
-    stacked = pd.concat(frames.values(), ignore_index=True)
-    stacked.insert(0, "network", [name for name, frame in frames.items() for _ in range(len(frame))])
-    if "problem" in stacked:
-        stacked = stacked.reindex(columns=[*dict.fromkeys([*stacked.columns.drop("problem"), *_CORE]), "problem"])
-        stacked = stacked.astype({"size": "Int64", "cliques": "Int64"})
-    return _averaged(stacked, interval is not None) if average else stacked
-
-
-def _several(network: Any) -> Mapping[Any, Any] | None:
-    if isinstance(network, list | tuple) and network and all(isinstance(item, People) for item in network):
-        return dict(enumerate(network))
-    return network if isinstance(network, Mapping) and not all(map(_is_column, network.values())) else None
-
-
-def _is_column(values: Any) -> bool:
-    """A dict of these is one table, not several networks."""
-    return isinstance(values, list | tuple | range | np.ndarray | pd.Series) and np.isscalar(next(iter(values), 0))
+    data = CliqueData(network, group, by, nodes, layout, step, missing, merge, max_cliques)
+    if average and (not data.keys or permutations):
+        raise InputError("`average` needs several networks, in a dict or list, or `by`, and no `permutations`.")
+    if as_names(strata) and not permutations:
+        raise InputError("`strata` says how to shuffle the labels, so it needs `permutations`, such as 999.")
+    if duplication and (by_group or overall):
+        raise InputError("`duplication` is of all cliques of a size, so it cannot go with `by_group` or `overall`.")
+    job = _Job(request, as_names(strata), by_group, overall, random_generator(rng))
+    frame = measure_each(data, job.run, ["ties", "homophily"] if overall else ["size", "cliques", "homophily"])
+    return _averaged(frame.drop(columns=data.keys), interval is not None) if average else frame
 
 
 @dataclass(frozen=True)
 class _Job:
     request: CensusOptions
-    step: float | None
-    max_cliques: float
+    strata: list[str]
+    by_group: bool
+    overall: bool
     rng: np.random.Generator
-    batch: bool
 
-    def run(self, people: People, variables: list[NodeLabels]) -> pd.DataFrame:
-        """Dropping unlabelled nodes changes the cliques, so only variables that label the same nodes share a census."""
-        alike: dict[bytes, list[NodeLabels]] = {}
-        for variable in variables:
-            alike.setdefault(np.packbits(variable.codes >= 0).tobytes(), []).append(variable)
-        frames = {}
-        for together in alike.values():
-            source = clique_source(people, together[0].codes >= 0, together[0].name, self.step, self.max_cliques)
-            defined = []
-            for variable in together:
-                try:
-                    require_mixing(source, variable, people.source)
-                    defined.append(variable)
-                except UndefinedError as error:
-                    if not self.batch:
-                        raise
-                    note(str(error))
-                    frames[variable.name] = pd.DataFrame({"variable": [variable.name], "problem": [str(error)]})
-            if defined:
-                labellings = [(variable.codes, len(variable.labels)) for variable in defined]
-                with progress(f"Cliques of {people.source}", 1) as advance:
-                    results = homophily_by_size(source, labellings, self.request, self.rng, advance)
-                for variable, columns in zip(defined, results, strict=True):
-                    frames[variable.name] = pd.DataFrame({"variable": variable.name, **columns})
-        return pd.concat([frames[variable.name] for variable in variables], ignore_index=True)
+    def run(self, subject: CliqueSubject) -> list[pd.DataFrame]:
+        """The rows of each variable."""
+        source = distinct_ties(subject.source) if self.overall else subject.source
+        request = replace(self.request, strata=_strata(subject, self.strata)) if self.strata else self.request
+        with progress(f"Cliques of {subject.name}", len(subject.variables) if self.by_group else 1) as advance:
+            if self.by_group:
+                frames = [self._groups(source, variable, request, advance) for variable in subject.variables]
+            else:
+                labellings = [(variable.codes, len(variable.labels)) for variable in subject.variables]
+                frames = list(map(pd.DataFrame, homophily_by_size(source, labellings, request, self.rng, advance)))
+        return list(map(_without_size, frames)) if self.overall else frames
+
+    def _groups(
+        self, source: CliqueSource, variable: NodeLabels, request: CensusOptions, advance: Advance
+    ) -> pd.DataFrame:
+        found = homophily_by_group(source, variable.codes, len(variable.labels), request, self.rng, advance)
+        frames = [pd.DataFrame({"group": variable.labels[group], **columns}) for group, columns in found]
+        return pd.concat(frames, ignore_index=True)
+
+
+def _without_size(frame: pd.DataFrame) -> pd.DataFrame:
+    """The rows of ties that were counted as cliques of two, in the words for ties."""
+    names = {"cliques": "ties", "own_shares_homophily": "assortativity", "seat_share": "tie_share"}
+    return frame.drop(columns=["size", "weight"], errors="ignore").rename(columns=names)
+
+
+def _strata(subject: CliqueSubject, names: list[str]) -> Ints:
+    """[n] The same number for people who agree in all of these columns."""
+    codes, tied = np.column_stack([subject.people.labels(name)[0] for name in names]), subject.source.room > 0
+    if lacking := np.count_nonzero((codes[tied] < 0).any(axis=1)):
+        note(f"{subject.name}: a missing {listing(names)} is a stratum of its own, for {counted(lacking, 'node')}.")
+    strata = np.unique(codes, axis=0, return_inverse=True)[1].ravel()
+    for variable in subject.variables:
+        cells = strata[tied] * len(variable.labels) + variable.codes[tied]
+        if len(np.unique(cells)) == len(np.unique(strata[tied])):
+            note(f"In {subject.name}, no stratum has two groups of {variable.name!r}, so shuffling changes nothing.")
+    return strata
 
 
 def _averaged(stacked: pd.DataFrame, with_interval: bool) -> pd.DataFrame:
-    defined = stacked[stacked["size"].notna()]
+    defined = stacked[stacked["homophily"].notna()]
     if defined.empty:
         raise UndefinedError(f"No network has a homophily to average. {stacked['problem'].iloc[0]}")
-    rank = {name: place for place, name in enumerate(stacked["variable"].unique())}
-    defined = defined.astype({"size": int, "cliques": int}).sort_values("size")
-    by_size = defined.sort_values("variable", key=lambda names: names.map(rank), kind="stable").groupby(
-        ["variable", "size"], sort=False
-    )
-    means = [name for name in defined.columns if name.endswith("homophily") or name == "duplication"]
-    frame = by_size.agg(
-        networks=("network", "size"), cliques=("cliques", "sum"), **{name: (name, "mean") for name in means}
-    )
+    keys, count = [name for name in ("variable", "group", "size") if name in defined], "cliques"
+    if "size" in defined:
+        defined = defined.astype({"size": int}).sort_values("size")
+    else:
+        count = "ties"
+    for key in reversed([name for name in keys if name != "size"]):
+        rank = pd.Index(stacked[key].unique()).get_indexer(defined[key])
+        defined = defined.iloc[np.argsort(rank, kind="stable")]
+    alike = defined.astype({count: int}).groupby(keys, sort=False)
+    others = ("duplication", "assortativity", "exposure")
+    means = {name: (name, "mean") for name in defined.columns if name.endswith(("homophily", "share", *others))}
+    frame = alike.agg(networks=("homophily", "size"), **{count: (count, "sum")}, **means)
     if with_interval:
-        low, high = mean_interval(frame["homophily"], by_size["homophily"].std(), frame["networks"])
+        low, high = mean_interval(frame["homophily"], alike["homophily"].std(), frame["networks"])
         frame.insert(3, "low", low)
         frame.insert(4, "high", np.minimum(high, 1))
     return frame.reset_index()

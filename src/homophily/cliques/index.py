@@ -14,6 +14,11 @@ def coleman(same: Floats | float, shares: Floats) -> Floats:
     return (same - chance) / np.where(chance < 1, 1 - chance, np.nan)
 
 
+def group_coleman(exposure: Floats, share: float) -> Floats:
+    """One group's h = (w - n) / (1 - n), from its shares w of its own members' clique-mates and n of all people."""
+    return (exposure - share) / (1 - share)
+
+
 def same_share(homophily: float, shares: Floats) -> float:
     """The inverse of `coleman`."""
     chance = float(shares @ shares)

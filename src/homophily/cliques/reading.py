@@ -80,25 +80,35 @@ def _merged(variable: NodeLabels, merge: Merge, strict: bool) -> NodeLabels:
 
 def clique_source(people: Any, present: Bools, name: str, step: float | None, max_cliques: float) -> CliqueSource:
     """The cliques among the people who are `present`, which is to say have a label in the variable `name`."""
+    if not present.all():
+        note(f"{people.source}: left out {counted(np.count_nonzero(~present), 'node')} without a label in {name!r}.")
+    for remark in unused_in_cliques(people):
+        note(f"{people.source} {remark}")
+    return cliques_among(people, present, step, max_cliques)
+
+
+def unused_in_cliques(people: People) -> list[str]:
+    """What a network has that plays no part in its cliques, as the ends of sentences about it."""
+    if not isinstance(people, Network):
+        return []
+    directed = ["is directed. For cliques, a tie in either direction joins two people."]
+    weighted = ["has weights. For cliques, every tie of positive weight counts alike."]
+    return directed * people.directed + weighted * (people.weights is not None)
+
+
+def cliques_among(people: Any, present: Bools, step: float | None, max_cliques: float) -> CliqueSource:
+    """As `clique_source`, without a word to the user."""
     from homophily.cliques.search.sources import MaximalCliques, ReadyMadeGroups
 
     limit = max_cliques if max_cliques == np.inf else number(max_cliques, "max_cliques", 1)
     if step is not None and not isinstance(people, Contacts):
         raise InputError("`step` is the length of a time step, and needs the layout 'contacts'.")
-    if not present.all():
-        note(f"{people.source}: left out {counted(np.count_nonzero(~present), 'node')} without a label in {name!r}.")
     if isinstance(people, Groups):
         return ReadyMadeGroups(people.starts, people.members, present)
     if isinstance(people, Contacts):
         edges, person = _snapshots(people, step)
         return MaximalCliques(edges, present, limit, person)
-    if people.directed:
-        note(f"{people.source} is directed. For cliques, a tie in either direction joins two people.")
-    edges = people.edges
-    if people.weights is not None:
-        note(f"{people.source} has weights. For cliques, every tie of positive weight counts alike.")
-        edges = edges[people.weights > 0]
-    return MaximalCliques(edges, present, limit)
+    return MaximalCliques(people.edges if people.weights is None else people.edges[people.weights > 0], present, limit)
 
 
 def _snapshots(contacts: Contacts, step: float | None) -> tuple[Ints, Ints]:

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from homophily.cliques.counting.intervals import TAIL, clique_interval, people_interval
+from homophily.cliques.counting.intervals import clique_interval, people_interval
 from homophily.cliques.counting.overlap import OverlapSample
 from homophily.cliques.counting.person_sums import PersonSums, SizeSums
+from homophily.cliques.counting.shuffles import against_chance
 from homophily.cliques.counting.tie_sums import TieSums
 from homophily.cliques.index import coleman, pairs_among
 from homophily.cliques.search.sources import CliqueSource, group_sizes, take_census
@@ -25,6 +26,8 @@ class CensusOptions:
     draws: int = 1000
     duplication: bool = False
     permutations: int = 0
+    strata: Ints | None = None
+    """[n] Labels are shuffled only among those who share a value."""
 
 
 def homophily_by_size(
@@ -49,8 +52,7 @@ def homophily_by_size(
     if request.interval == "people":
         overlaps = sample.pairs(totals[0].squares)
     if by_ties:
-        ties = TieSums(source.ties(), tallies[0].tight_room())
-        take_census(source, [ties], step)
+        ties = tie_sums(source, tallies[0], step)
 
     results = []
     for tally, sums in zip(tallies, totals, strict=True):
@@ -61,7 +63,8 @@ def homophily_by_size(
         if request.interval == "people":
             columns["low"], columns["high"] = people_interval(tally, sums, sizes, members, overlaps)
         elif tally.histogram is not None:
-            columns["low"], columns["high"] = clique_interval(tally.histogram, sizes, shares, request.draws, rng)
+            ends = clique_interval(tally.histogram, sizes, _same_share, request.draws, rng)
+            columns["low"], columns["high"] = coleman(ends, shares)
         columns["own_shares_homophily"] = coleman(same, _shares_of(sums.seats[sizes]))
         columns |= {"weight": pairs / pairs.sum(), "people": sums.people[sizes].sum(axis=1)}
         if request.duplication:
@@ -69,8 +72,8 @@ def homophily_by_size(
             columns |= {"ties": links, "duplication": 1 - links / pairs}
             columns["layer_homophily"] = coleman(alike / links, _shares_of(sums.people[sizes]))
         if request.permutations:
-            shuffled = ties.shuffled_pairs(tally.codes, request.permutations, rng, step)
-            columns |= _against_chance(sums, sizes, shuffled[sizes], shares)
+            shuffled = ties.shuffled_pairs(tally.codes, request.strata, request.permutations, rng, step)
+            columns |= against_chance(coleman(same, shares), coleman(shuffled[sizes] / pairs[:, None], shares))
         results.append(columns)
     return results
 
@@ -79,20 +82,21 @@ def _shares_of(counts: Ints) -> Floats:
     return counts / counts.sum(axis=-1, keepdims=True)
 
 
-def _against_chance(sums: SizeSums, sizes: Ints, shuffled: Floats, shares: Floats) -> Columns:
-    """`shuffled` [size, draw] holds same-group pairs. The p-value is twice the smaller tail, the data counted in."""
-    observed = sums.same_pairs[sizes, None]
-    null = coleman(shuffled / (sums.cliques[sizes] * pairs_among(sizes))[:, None], shares)
-    tail = np.minimum((shuffled <= observed).sum(axis=1), (shuffled >= observed).sum(axis=1))
-    low, high = np.quantile(null, [TAIL, 1 - TAIL], axis=1)
-    p_value = np.minimum(2 * (tail + 1) / (shuffled.shape[1] + 1), 1)
-    return {"chance": null.mean(axis=1), "chance_low": low, "chance_high": high, "p_value": p_value}
+def _same_share(size: int, pairs: Ints, cliques: Ints) -> Floats:
+    """The share of pairs that are in one group, where `cliques` [..., k] have `pairs` [k] of them."""
+    return cliques @ pairs / cliques.sum(axis=-1) / pairs_among(size)
+
+
+def tie_sums(source: CliqueSource, finished: PersonSums, advance: Advance) -> TieSums:
+    """A second census, by tie. The first says how much room each tie needs."""
+    ties = TieSums(source.ties(), finished.tight_room())
+    take_census(source, [ties], advance)
+    return ties
 
 
 def layers_of(source: CliqueSource, codes: Ints, groups: int, advance: Advance) -> tuple[SizeSums, Floats]:
     """What a clique model is fitted to: the sums by size, and the ties apportioned to the sizes [c]."""
     tally = PersonSums(source.room, codes, groups)
     take_census(source, [tally], lambda amount: advance(amount / 2))
-    ties = TieSums(source.ties(), tally.tight_room())
-    take_census(source, [ties], lambda amount: advance(amount / 2))
+    ties = tie_sums(source, tally, lambda amount: advance(amount / 2))
     return tally.by_size(), ties.apportioned()

@@ -1,11 +1,10 @@
 """For each person and clique size: the cliques that the person is in, and the same-group pairs in those cliques."""
 
-import threading
-from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
 
+from homophily.cliques.counting.histogram import Histogram
 from homophily.cliques.counting.tables import SharedTable, ragged_entries
 from homophily.cliques.search.batch import BEGIN, END, FIRST, LAST, OPTIONAL, Batch, sizes_and_pairs
 from homophily.cliques.search.bits import WORD, count_bits, lowest_bit, prefetch
@@ -38,19 +37,19 @@ class PersonSums:
     def __init__(self, room: Ints, codes: Ints, groups: int, *, histogram: bool = False) -> None:
         self.codes, self.groups, self.largest = codes.astype(np.int32), groups, int(room.max(initial=0)) + 1
         self.offsets = np.append(0, np.cumsum(room, dtype=np.int64))
-        self.histogram: Counter[tuple[int, int]] | None = Counter() if histogram else None
-        self._lock = threading.Lock()
+        self.histogram = Histogram(self.largest) if histogram else None
         self._tables = SharedTable((int(self.offsets[-1]), 2), [(WORD + 1, WORD), (WORD + 1, 3)])
 
     def __call__(self, batch: Batch) -> None:
         sizes, pairs = sizes_and_pairs(batch, self.codes, self.groups)
-        with self._tables.borrowed() as memory:
-            _add_to_people(*batch, pairs, self.offsets, *memory)
+        self.add(batch, pairs)
         if self.histogram is not None:
-            kinds, counts = np.unique(pairs * (self.largest + 1) + sizes, return_counts=True)
-            with self._lock:
-                for kind, count in zip(kinds.tolist(), counts.tolist(), strict=True):
-                    self.histogram[kind % (self.largest + 1), kind // (self.largest + 1)] += count
+            self.histogram.add(sizes, pairs)
+
+    def add(self, batch: Batch, scores: Ints) -> None:
+        """Count a batch, with any whole number for each clique in place of its same-group pairs."""
+        with self._tables.borrowed() as memory:
+            _add_to_people(*batch, scores, self.offsets, *memory)
 
     def table(self) -> Ints:
         """[rows, 2] The sums, once the census is over."""

@@ -1,7 +1,10 @@
 """For each tie and clique size, the number of cliques that hold the tie. Any labelling's h follows from these."""
 
+from collections.abc import Callable
+
 import numpy as np
 
+from homophily.cliques.counting.shuffles import shuffled_labels
 from homophily.cliques.counting.tables import SharedTable, ragged_entries
 from homophily.cliques.search.batch import BEGIN, END, FIRST, OPTIONAL, Batch
 from homophily.cliques.search.bits import WORD, count_bits, lowest_bit
@@ -28,6 +31,7 @@ class TieSums:
         self._tables = SharedTable((int(self.offsets[-1]),), scratch)
         self._first_tie = np.searchsorted(self.ends[:, 0], np.arange(len(room) + 1))
         self._sizes = int(room.max()) + 2
+        self._tied = np.flatnonzero(np.bincount(self.ends.ravel()))
 
     def __call__(self, batch: Batch) -> None:
         with self._tables.borrowed() as memory:
@@ -44,21 +48,63 @@ class TieSums:
         tie, size, cliques = ragged_entries(self._tables.total(), self.offsets)
         return np.bincount(size, cliques / np.bincount(tie, cliques)[tie], self._sizes).astype(float)
 
-    def shuffled_pairs(self, codes: Ints, draws: int, rng: np.random.Generator, advance: Advance) -> Floats:
-        """[c, draw] The same-group pairs in all c-cliques, with the labels shuffled among those who have ties."""
-        active, table = np.flatnonzero(np.bincount(self.ends.ravel())), self._tables.total()
+    def shuffled_pairs(
+        self, codes: Ints, strata: Ints | None, draws: int, rng: np.random.Generator, advance: Advance
+    ) -> Floats:
+        """[c, draw] The same-group pairs in all c-cliques, with the labels shuffled inside `strata` [n]."""
+        table, digits, everyone = self._tables.total(), int(codes.max()).bit_length(), np.full(len(codes), -1)
 
-        def count_pairs(shuffles: Ints) -> Ints:
-            digits = np.zeros((len(codes), int(codes.max()).bit_length()), np.int64)
-            digits[active] = _digits_as_words(shuffles, digits.shape[1])
-            by_byte = np.zeros((8, 256, self._sizes), np.int64)
-            _sum_alike(self.ends, self.offsets, table, digits, by_byte)
+        def count_pairs(shuffles: Ints) -> Floats:
+            return self._alike(table, self._as_words(shuffles, digits), everyone)[:, : len(shuffles)]
+
+        return self._over_shuffles(count_pairs, codes, strata, draws, rng, advance)
+
+    def shuffled_exposures(
+        self, codes: Ints, groups: Ints, strata: Ints | None, draws: int, rng: np.random.Generator, advance: Advance
+    ) -> Floats:
+        """[group, c, draw] Likewise, each group's share of its members' clique-mates; missing where it has no seat."""
+        table, everyone = self._tables.total(), np.full(len(codes), -1)
+        pairs = self._alike(table, np.zeros((len(codes), 1), np.int64), everyone)
+
+        def exposures(shuffles: Ints) -> Floats:
+            found = []
+            for group in groups:
+                inside = self._as_words(shuffles == group, 1)
+                own, mixed = self._alike(table, inside, inside[:, 0]), pairs - self._alike(table, inside, everyone)
+                found.append(2 * own / np.where(own + mixed > 0, 2 * own + mixed, np.nan))
+            return np.array(found)[..., : len(shuffles)]
+
+        return self._over_shuffles(exposures, codes, strata, draws, rng, advance)
+
+    def _over_shuffles(
+        self,
+        measure: Callable[[Ints], Floats],
+        codes: Ints,
+        strata: Ints | None,
+        draws: int,
+        rng: np.random.Generator,
+        advance: Advance,
+    ) -> Floats:
+        """[..., draw] `measure` of each block of shuffles. Only those who have ties take part."""
+
+        def counted(shuffles: Ints) -> Floats:
+            values = measure(shuffles)
             advance(len(shuffles) / draws)
-            return np.einsum("kv,bvc->cbk", _BYTE_BITS, by_byte).reshape(-1, WORD)[:, : len(shuffles)]
+            return values
 
-        counts = (min(WORD, draws - done) for done in range(0, draws, WORD))
-        blocks = (rng.permuted(np.tile(codes[active], (count, 1)), axis=1) for count in counts)
-        return np.hstack(in_threads(count_pairs, blocks), dtype=float)
+        stratum = np.zeros_like(self._tied) if strata is None else strata[self._tied]
+        return np.concatenate(in_threads(counted, shuffled_labels(codes[self._tied], stratum, draws, rng)), axis=-1)
+
+    def _as_words(self, shuffles: Ints, digits: int) -> Ints:
+        words = np.zeros((len(self._first_tie) - 1, digits), np.int64)
+        words[self._tied] = _digits_as_words(shuffles, digits)
+        return words
+
+    def _alike(self, table: Ints, digits: Ints, among: Ints) -> Floats:
+        """[c, 64 draws] The pairs in c-cliques with the same `digits`, of the people whose bit is set in `among`."""
+        by_byte = np.zeros((8, 256, self._sizes), np.int64)
+        _sum_alike(self.ends, self.offsets, table, digits, among, by_byte)
+        return np.einsum("kv,bvc->cbk", _BYTE_BITS, by_byte).reshape(-1, WORD).astype(float)
 
 
 def _digits_as_words(shuffles: Ints, digits: int) -> Ints:
@@ -153,11 +199,11 @@ def _find_tie(first_tie: Ints, ends: Ints, u: int, v: int) -> int:
 
 
 @compiled(_nrt=False)
-def _sum_alike(ends: Ints, offsets: Ints, table: Ints, digits: Ints, by_byte: Ints) -> None:
+def _sum_alike(ends: Ints, offsets: Ints, table: Ints, digits: Ints, among: Ints, by_byte: Ints) -> None:
     """Eight draws share one addition: `by_byte[b, v]` sums the ties that are alike in just the draws v of byte b."""
     at = np.uint64
     for tie in range(len(ends)):
-        alike = -1
+        alike = among[ends[tie, 0]]
         for digit in range(digits.shape[1]):
             alike &= ~(digits[ends[tie, 0], digit] ^ digits[ends[tie, 1], digit])
         for row in range(offsets[tie], offsets[tie + 1]):

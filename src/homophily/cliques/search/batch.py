@@ -77,6 +77,27 @@ def _count_pairs(
             by_group[codes[people[place]], 0] = 0
 
 
+def sizes_and_members(batch: Batch, inside: Ints) -> tuple[Ints, Ints]:
+    """Each clique's size, and how many of its people are in a group. `inside` [people] is 1 for those, and else 0."""
+    sizes, members = np.empty(len(batch.masks), np.int64), np.empty(len(batch.masks), np.int64)
+    _count_members(*batch, inside, sizes, members)
+    return sizes, members
+
+
+@compiled(_nrt=False)
+def _count_members(families: Ints, people: Ints, masks: Ints, inside: Ints, sizes: Ints, members: Ints) -> None:
+    for family in families:
+        first, optional = family[FIRST], family[OPTIONAL]
+        fixed = bits = 0
+        for place in range(first, optional):
+            fixed += np.int64(inside[people[place]])
+        for place in range(optional, family[LAST]):
+            bits |= np.int64(inside[people[place]]) << (place - optional)
+        for clique in range(family[BEGIN], family[END]):
+            sizes[clique] = optional - first + count_bits(masks[clique])
+            members[clique] = fixed + count_bits(masks[clique] & bits)
+
+
 def members_of(batch: Batch, picks: Ints, total: int) -> Ints:
     """The `total` members of the cliques at the increasing places `picks`, one clique after another."""
     members = np.empty(total, np.int32)

@@ -13,6 +13,7 @@ from homophily.cliques.search.graph import ordered_graph
 from homophily.support.arrays import Bools, Ints
 from homophily.support.errors import InputError
 from homophily.support.feedback import Advance
+from homophily.support.pairs import distinct_pairs, pair_keys
 from homophily.support.threads import in_threads, thread_count
 
 _FIRST_FORECAST = 1 << 25
@@ -122,6 +123,13 @@ class ReadyMadeGroups:
 
         joins = sparse.csr_array((np.ones(len(self._members), bool), self._members, self._start))
         return np.column_stack(sparse.triu(joins.T @ joins, 1).nonzero())
+
+
+def distinct_ties(source: CliqueSource) -> CliqueSource:
+    """Every pair of people who share a clique, once, as a clique of two."""
+    ties, people = source.ties(), len(source.room)
+    ends = distinct_pairs(pair_keys(ties[:, 0], ties[:, 1], people), people)
+    return ReadyMadeGroups(2 * np.arange(len(ends) + 1), ends.ravel(), source.room > 0)
 
 
 def group_sizes(source: CliqueSource, codes: Ints, groups: int) -> Ints:
