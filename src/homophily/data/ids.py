@@ -100,14 +100,19 @@ def labels_by_id(
 def encoded_ids(
     table: Table, column: str, *, allow_missing: bool = False, fold_case: bool = True
 ) -> tuple[Ints, pa.Array]:
-    """The codes and labels of a column of ids, refusing those that a spreadsheet has rounded, such as 6.06E+09."""
+    """The codes and labels of a column of ids. Marks for a missing value count only among numbers."""
     codes, labels = table.encoded(column, allow_missing=allow_missing, fold_case=fold_case, ids=True)
-    if not pc.all(pc.ascii_is_alnum(labels)).as_py() and len(labels):
-        rounded = pc.indices_nonzero(pc.match_substring_regex(labels, _ROUNDED))
+    refuse_rounded(table, column, codes, labels)
+    return codes, labels
+
+
+def refuse_rounded(table: Table, column: str, codes: Ints, ids: pa.Array) -> None:
+    """Refuse ids that a spreadsheet has rounded, such as 6.06E+09."""
+    if not pc.all(pc.ascii_is_alnum(ids)).as_py() and len(ids):
+        rounded = pc.indices_nonzero(pc.match_substring_regex(ids, _ROUNDED))
         if len(rounded):
             reason = "is an id that a spreadsheet has rounded. Export the ids again, as text"
             raise table.refusal(int((codes == rounded[0].as_py()).argmax()), table.column(column), reason)
-    return codes, labels
 
 
 def read_ids(table: Table, column: str, *, allow_missing: bool = False, fold_case: bool = True) -> tuple[Ints, Labels]:

@@ -8,16 +8,17 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from homophily.data import role_checks, totals
-from homophily.data.ids import encoded_ids, refuse_mixed_zeros
+from homophily.data.tally.checks import checked, finest
+from homophily.data.tally.places import Places, attribute, tally
+from homophily.data.tally.rows import Roles, counted_rows, with_crossed
 from homophily.io.labels import as_labels
+from homophily.io.missing import Missing
 from homophily.io.table import Table, TableInput, read_table
 from homophily.support.arrays import Bools, Floats, Ints, Labels
-from homophily.support.codes import rank_codes, rows_by_code, sum_by
+from homophily.support.codes import rows_by_code
 from homophily.support.errors import InputError
-from homophily.support.feedback import note
-from homophily.support.limits import MOST_TABLE_CELLS, MOST_TABLE_GROUPS
-from homophily.support.options import as_names
+from homophily.support.feedback import account
+from homophily.support.options import Names, as_names
 from homophily.support.wording import counted, listing
 
 WIDE_VARIABLE = "group"
@@ -64,7 +65,7 @@ class Population:
         counts = counts.transpose(0, *axes, *others)
         return counts.reshape(len(self), math.prod(counts.shape[1:]))
 
-    def take(self, rows: Ints | Bools) -> Population:
+    def take(self, rows: Ints | Bools | slice) -> Population:
         """Some regions, by position or by mask."""
         attributes = {name: labels[rows] for name, labels in self.attributes.items()}
         return replace(self, regions=self.regions[rows], counts=self.counts[rows], attributes=attributes)
@@ -83,11 +84,12 @@ class Population:
 def read_population(
     source: TableInput,
     *,
-    region: str | None = None,
-    group: str | Sequence[str] | None = None,
-    count: str | None = None,
+    region: Names = None,
+    group: Names = None,
+    count: str | int | None = None,
     counts: Sequence[str] | None = None,
-    attributes: str | Sequence[str] | None = None,
+    missing: Missing = None,
+    attributes: Names = None,
     role: str = "population",
     allow_shares: bool = False,
 ) -> Population:
@@ -95,213 +97,78 @@ def read_population(
 
     Args:
         source: A path, frame or `Table`.
-        region: The column of regions; by default the first.
+        region: The column of regions, or several to cross; by default the first.
         group: The group columns of a long or person-per-row table.
-        count: The counts of a long table. Without it, each row is a person.
+        count: The counts of a long table. Without it each row is a person, and 1 says so whatever the other columns.
         counts: The columns of a wide table, one for each group.
+        missing: Marks for a missing label or a withheld count.
         attributes: Columns that are constant within a region, such as its state and district, to keep.
         role: What messages call a frame.
         allow_shares: Whether the counts may be shares of each region.
     """
     if isinstance(source, Population):
         return source
-    columns: dict[str, Any] = {"region": region, "group": group, "count": count, "counts": counts}
+    columns: dict[str, Any] = {"region": region, "group": group, "count": count, "counts": counts, "missing": missing}
     return read_populations(source, by=(), **columns, attributes=attributes, role=role, allow_shares=allow_shares)[()]
 
 
 def read_populations(
     source: TableInput,
     *,
-    by: str | Sequence[str] | None,
-    region: str | None = None,
-    group: str | Sequence[str] | None = None,
-    count: str | None = None,
+    by: Names,
+    region: Names = None,
+    group: Names = None,
+    count: str | int | None = None,
     counts: Sequence[str] | None = None,
-    attributes: str | Sequence[str] | None = None,
+    missing: Missing = None,
+    attributes: Names = None,
     role: str = "population",
     allow_shares: bool = False,
 ) -> dict[tuple[str, ...], Population]:
     """One population for each combination of labels in the columns `by`, in natural order; see `read_population`."""
-    table = read_table(source, role=role)
-    roles = _Roles.of(table, region, as_names(group), count, as_names(counts), as_names(by))
-    table, regions, region_labels, values = _counted_rows(table, roles)
-    refuse_mixed_zeros(region_labels, table.name)
-    table, regions, values = _labelled_rows(table, roles, regions, values)
-    coded = [table.codes(column) for column in roles.groups]
-    groups = tuple(labels for _, labels in coded) or (
-        np.array(as_names(counts), dtype=object).astype(str).astype(object),
-    )
-    shape = tuple(map(len, groups))
-    parts, keys = _split(table, roles.by)
-    places = rank_codes(parts * len(region_labels) + regions)[0] if roles.by else regions
-    for column, (_, labels) in zip(roles.groups, coded, strict=True):
-        others = [name for name in (*roles.groups, *roles.others) if name != column]
-        role_checks.refuse_counts_as_groups(table, column, labels, places, others, weighted=values is not None)
-    _check_size(table, len(region_labels), shape)
-    cells = coded[0][0] if coded else np.zeros_like(regions)
-    for codes, labels in coded[1:]:
-        cells = cells * len(labels) + codes
-    _check_other_columns(table, roles, places, cells, values)
-    if values is not None and not allow_shares:
-        role_checks.refuse_shares(table.name, roles.values, values, places, cells, parts)
-    constant = {name: table.codes(name) for name in as_names(attributes)}
-    variables = tuple(map(str, as_names(group))) or (WIDE_VARIABLE,)
+    regions, groups, wide, by = (list(map(str, as_names(names))) for names in (region, group, counts, by))
+    long = [] if count is None else [str(count)]
+    table = read_table(source, role=role, names=[*regions, *groups, *long, *wide, *by], missing=missing)
+    _check_layout(table, groups, long, wide)
+    each_a_person = long == ["1"] and not table.has("1")
+    table, crossed = with_crossed(table, regions) if regions else (table, None)
+    roles = Roles.of(table, crossed, groups, [] if each_a_person else wide or long, by)
+    places = Places.of(counted_rows(table, roles), roles)
+    places = checked(places, roles, each_a_person=each_a_person, allow_shares=allow_shares)
+    labels = [labels for _, labels in places.rows.groups] or [pa.array(wide)]
+    people, kept = tally(places, labels), np.ones(len(places.parts), dtype=bool)
+    if roles.values:
+        people, labels, kept = finest(places, roles, people, labels)
+    if not people.any():
+        raise InputError(f"{table.name} counts nobody: every count is 0.")
+    constant = {name: attribute(places, name, kept) for name in as_names(attributes)}
+    variables = tuple(groups) or (WIDE_VARIABLE,)
+    whole = Population(as_labels(places.ids), variables, tuple(map(as_labels, labels)), people, table.name, constant)
     populations = {}
-    for key, rows in zip(keys, rows_by_code(parts, len(keys)), strict=True):
-        local, present = rank_codes(regions[rows])
-        people = _tally(local, cells[rows], None if values is None else values[rows], len(present), shape)
-        labels = as_labels(region_labels if len(present) == len(region_labels) else region_labels.take(present))
-        kept = {name: _attribute(table, name, local, labels, c[rows], v) for name, (c, v) in constant.items()}
-        population = Population(labels, variables, groups, people, table.name, kept)
-        if values is not None:
-            _refuse_totals(population, roles)
+    for key, rows in zip(places.keys, rows_by_code(places.parts, len(places.keys)), strict=True):
+        population = whole.take(rows) if by else whole
+        population = population if kept.all() else population.take(kept[rows])
         occupied = population.occupied_groups()
         populations[key] = population if all(map(np.all, occupied)) else population.take_groups(occupied)
-    if not any(population.counts.size for population in populations.values()):
-        raise InputError(f"{table.name} counts nobody: every count is 0.")
+    account(_account(table, places, roles, people[kept] if not kept.all() else people))
     return populations
 
 
-@dataclass(frozen=True)
-class _Roles:
-    """The table's own names for the columns in each role. `values` are the count, or the columns of a wide table."""
-
-    region: str
-    groups: list[str]
-    values: list[str]
-    by: list[str]
-    others: list[str]
-
-    @classmethod
-    def of(
-        cls, table: Table, region: str | None, group: list[str], count: str | None, counts: list[str], by: list[str]
-    ) -> _Roles:
-        if counts and (group or count is not None):
-            raise InputError("Give either `counts` (one column per group) or `group` and `count`, not both.")
-        if not counts and not group:
-            raise InputError(
-                f"Name the groups of {table.name} with `group` (--group), or with `counts` (--counts) if each has a "
-                f"column. Its columns are {listing(table.columns, 30)}."
-            )
-        groups, values, by = (
-            [table.column(name) for name in names] for names in (group, counts or as_names(count), by)
-        )
-        taken = [*groups, *values, *by]
-        if region is None:
-            # A long table has several rows for each region, so a column that counts its rows is not theirs.
-            counter = groups and len(table.columns) > len(taken) + 1 and table.is_counter(table.columns[0])
-            region = table.id_column(besides=[*taken, *table.columns[: bool(counter)]])
-        region = table.column(region)
-        used = [region, *taken]
-        if len(set(used)) < len(used):
-            raise InputError(f"{table.name}: the column {max(used, key=used.count)!r} is named twice.")
-        return cls(region, groups, values, by, [column for column in table.columns if column not in used])
-
-
-def _counted_rows(table: Table, roles: _Roles) -> tuple[Table, Ints, pa.Array, Floats | None]:
-    """The rows without totals, their regions, and their counts `[rows, columns]` unless they are people."""
-    if not roles.values:
-        table = totals.without_total_row(table)
-        return table, *encoded_ids(table, roles.region), None
-    regions, labels = encoded_ids(table, roles.region, allow_missing=True)
-    values = table.matrix(roles.values, minimum=0, allow_missing=True)
-    kept = totals.drop_total_rows(table, regions, labels, _row_sums(values), [*roles.groups, *roles.others[:5]])
-    if not kept.all():
-        table, regions, values = table.take(kept), regions[kept], values[kept]
-    if not len(table):
-        raise InputError(f"{table.name} holds only totals.")
-    if regions.min() < 0:
-        raise table.refusal(int(regions.argmin()), roles.region, "")
-    if np.isnan(values).any():
-        row, column = np.argwhere(np.isnan(values))[0]
-        raise table.refusal(row, roles.values[column], "is not a number")
-    return table, regions, labels, values
-
-
-def _row_sums(values: Floats) -> Floats:
-    return values[:, 0] if values.shape[1] == 1 else values.sum(axis=1)
-
-
-def _labelled_rows(
-    table: Table, roles: _Roles, regions: Ints, values: Floats | None
-) -> tuple[Table, Ints, Floats | None]:
-    """Leave out people without a label. In a table of counts, an empty label is an error."""
-    if values is not None:
-        return table, regions, values
-    kept = np.all([table.codes(column, allow_missing=True)[0] >= 0 for column in roles.groups], axis=0)
-    if kept.all():
-        return table, regions, values
-    if not kept.any():
-        raise InputError(f"{table.name}: nobody has a label in {listing(roles.groups)}.")
-    note(f"{table.name}: left out {counted(np.count_nonzero(~kept), 'row')} with no label in {listing(roles.groups)}.")
-    return table.take(kept), regions[kept], values
-
-
-def _check_size(table: Table, regions: int, shape: tuple[int, ...]) -> None:
-    groups = math.prod(shape)
-    if groups > MOST_TABLE_GROUPS:
+def _check_layout(table: Table, groups: list[str], count: list[str], counts: list[str]) -> None:
+    if counts and (groups or count):
+        raise InputError("Give either `counts` (one column per group) or `group` and `count`, not both.")
+    if not counts and not groups:
         raise InputError(
-            f"{table.name} has {groups:,} groups, and the limit is {MOST_TABLE_GROUPS:,}. Is a group column an id or a "
-            "measurement?"
-        )
-    if regions * groups > MOST_TABLE_CELLS:
-        raise InputError(
-            f"{table.name} has {regions:,} regions and {groups:,} groups; their product is limited to "
-            f"{MOST_TABLE_CELLS:,}."
+            f"Name the groups of {table.name} with `group` (--group), or with `counts` (--counts) if each has a "
+            f"column. Its columns are {listing(table.columns, 30)}."
         )
 
 
-def _split(table: Table, by: list[str]) -> tuple[Ints, list[tuple[str, ...]]]:
-    """Each row's part, and each part's labels."""
-    parts: Ints = np.zeros(len(table), dtype=np.intp)
-    keys: list[tuple[str, ...]] = [()]
-    for column in by:
-        codes, labels = table.codes(column)
-        parts, present = rank_codes(parts * len(labels) + codes)
-        keys = [(*keys[code // len(labels)], labels[code % len(labels)]) for code in present]
-    return parts, keys
-
-
-def _check_other_columns(table: Table, roles: _Roles, regions: Ints, cells: Ints, values: Floats | None) -> None:
-    if not roles.others:
-        return
-    cells = regions * (cells.max() + 1) + cells
-    if values is None:
-        role_checks.refuse_unnamed_counts(table, roles.others, cells, regions)
-        return
-    cells, present = rank_codes(cells)
-    if len(present) < len(cells):
-        totals.check_summed_columns(table, roles.others, cells, _row_sums(values))
-
-
-def _tally(regions: Ints, cells: Ints, values: Floats | None, size: int, shape: tuple[int, ...]) -> Floats:
-    if values is not None and values.shape[1] > 1:
-        return np.stack([sum_by(regions, column, size) for column in values.T], axis=1)
-    groups = math.prod(shape)
-    return sum_by(regions * groups + cells, None if values is None else values[:, 0], size * groups).reshape(
-        size, *shape
+def _account(table: Table, places: Places, roles: Roles, people: Floats) -> str:
+    left_out = len(table) - len(places.rows.table)
+    return (
+        f"read {table.name}: {roles}; {counted(len(table), 'row')}"
+        + (f", of which {left_out:,} left out" if left_out else "")
+        + f"; {people.sum():,.0f} people in {counted(len(people), 'region')} and "
+        f"{counted(math.prod(people.shape[1:]), 'group')}."
     )
-
-
-def _attribute(table: Table, name: str, regions: Ints, ids: Labels, codes: Ints, labels: Labels) -> Labels:
-    of_region = np.empty(len(ids), dtype=codes.dtype)
-    of_region[regions] = codes
-    differs = of_region[regions] != codes
-    if differs.any():
-        region = regions[differs.argmax()]
-        raise InputError(
-            f"{table.name}: the region {ids[region]!r} has several values in column {name!r} "
-            f"({listing(labels[np.unique(codes[regions == region])])}). Each region must lie in one; give regions in "
-            "different places different ids."
-        )
-    return labels[of_region]
-
-
-def _refuse_totals(population: Population, roles: _Roles) -> None:
-    name = population.source
-    for variable, labels in zip(population.variables, population.groups, strict=True):
-        what = f"column {variable!r}" if roles.groups else "the columns of counts"
-        totals.refuse_total_level(name, what, labels, population.margin(variable))
-    by_region = population.counts.reshape(len(population), -1).T
-    totals.refuse_total_level(name, f"column {roles.region!r}", population.regions, by_region, by_name=False)
-    totals.refuse_state_rows(name, population.regions, by_region.T)

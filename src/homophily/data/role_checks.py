@@ -14,6 +14,10 @@ from homophily.support.errors import InputError
 from homophily.support.wording import listing
 
 _COUNT_NAME = re.compile(r"n|counts?|(tot(al)?_?)?pop(ulation)?(_?\d{4})?|total|freq(uency)?|people|persons|estimate")
+_WEIGHT_NAME = re.compile(
+    r"((survey|sample|sampling|person|final|design|p|pw|d|an|psp|f)_?)?(weights?|wgt|wght|wt)(_?\w{1,4}(?<!kg)(?<!lb)(?<!lbs))?"
+    r"|(per|hh|asec|llcp|fin(al)?)_?wt|p?wgtp|wtssall|wtfinl|gewicht"
+)
 _SHARE = r"(shares?|pct|perc|percent(age)?|proportion|frac(tion)?)"
 _SHARE_NAME = re.compile(rf"{_SHARE}(_.+)?|.*\D_{_SHARE}|%.*|\D*%")  # "under_30_percent" is a group.
 _CODE_NAME = re.compile(r"(^|_)(age|year|code)$")
@@ -109,12 +113,17 @@ def _all_whole(sums: Floats) -> bool:
 
 
 def refuse_unnamed_counts(table: Table, others: Sequence[str], cells: Ints, regions: Ints) -> None:
-    """Refuse to read rows as people where a column seems to hold counts.
+    """Refuse to read rows as people where a column seems to hold counts or survey weights.
 
     That is so if its name says so, or if it holds numbers while no two rows have the same region, group and other
     categories.
     """
     numeric = [column for column in others if table.head().is_numeric(column) and not table.is_row_number(column)]
+    if weights := [column for column in numeric if _WEIGHT_NAME.fullmatch(column_key(column))]:
+        raise InputError(
+            f"{table.name} has the column {weights[0]!r}, which may hold survey weights. Use them with "
+            f"count={weights[0]!r} (--count), or count each row as one person with count=1."
+        )
     suspects = [column for column in numeric if _COUNT_NAME.fullmatch(column_key(column))]
     if not suspects and numeric and len(table) >= 4 and len(table) > 1.5 * (regions.max() + 1):
         head = table.take(slice(5000))
@@ -125,7 +134,7 @@ def refuse_unnamed_counts(table: Table, others: Sequence[str], cells: Ints, regi
     if suspects:
         raise InputError(
             f"{table.name} looks like a table of counts, not of people. Name the column with count={suspects[0]!r} "
-            f"(--count), or remove that column if each row is one person."
+            "(--count), or give count=1 if each row is one person."
         )
 
 

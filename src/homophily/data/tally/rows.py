@@ -1,0 +1,197 @@
+"""The rows of a table of people or of counts: which column has which role, and which rows count."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from homophily.data import totals
+from homophily.data.ids import refuse_mixed_zeros, refuse_rounded
+from homophily.io.labels import as_labels, spell
+from homophily.io.missing import beside_numbers
+from homophily.io.table import Table
+from homophily.support.arrays import Bools, Floats, Ints
+from homophily.support.codes import rank_codes
+from homophily.support.errors import InputError
+from homophily.support.feedback import note
+from homophily.support.wording import counted, listing
+
+_WAY_ON = "name it with `missing` (--missing) to leave out the regions that have it"
+
+
+def with_crossed(table: Table, names: Sequence[str]) -> tuple[Table, str]:
+    """The table with one column for the combinations of some, such as `Ohio x Cedar`, and that column's name."""
+    columns = list(dict.fromkeys(map(table.column, names)))
+    if len(columns) == 1:
+        return table, columns[0]
+    coded = [table.codes(column, allow_missing=True) for column in columns]
+    known = np.all([codes >= 0 for codes, _ in coded], axis=0)
+    places, rows = np.zeros(len(table), dtype=np.intp), np.flatnonzero(known)
+    for codes, labels in coded:
+        places = rank_codes(places * len(labels) + np.maximum(codes, 0))[0]
+    firsts = rows[~pd.Index(places[rows]).duplicated()]
+    joined = np.full(places.max() + 1, None, dtype=object)
+    joined[places[firsts]] = [
+        " x ".join(row) for row in zip(*(labels[codes[firsts]] for codes, labels in coded), strict=True)
+    ]
+    if len(set(joined[places[firsts]])) < len(firsts):
+        raise InputError(f"{table.name}: different values of {listing(columns)} read alike when joined by ' x '.")
+    name = " x ".join(columns)
+    return replace(table, frame=table.frame.assign(**{name: np.where(known, joined[places], None)})), name
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The table's own names for the columns in each role. `values` are the count, or the columns of a wide table."""
+
+    region: str
+    groups: list[str]
+    values: list[str]
+    by: list[str]
+    others: list[str]
+
+    @classmethod
+    def of(cls, table: Table, region: str | None, group: list[str], values: list[str], by: list[str]) -> Roles:
+        """Find the columns. That of the regions is the first, unless it is named."""
+        groups, values, by = ([table.column(name) for name in names] for names in (group, values, by))
+        taken = [*groups, *values, *by]
+        if region is None:
+            # A long table has several rows for each region, so a column that counts its rows is not theirs.
+            counter = groups and len(table.columns) > len(taken) + 1 and table.is_counter(table.columns[0])
+            region = table.id_column(besides=[*taken, *table.columns[: bool(counter)]])
+        region = table.column(region)
+        used = [region, *taken]
+        if len(set(used)) < len(used):
+            raise InputError(f"{table.name}: the column {max(used, key=used.count)!r} is named twice.")
+        others = [column for column in table.columns if column not in (*used, table.geometry)]
+        return cls(region, groups, values, by, others)
+
+    def __str__(self) -> str:
+        named = {"regions": [self.region], "groups": self.groups, "counts": self.values, "by": self.by}
+        return ", ".join(f"{role} {listing(columns)}" for role, columns in named.items() if columns)
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The rows that count.
+
+    Attributes:
+        table: Their cells.
+        regions: Each one's region, a code into `ids`.
+        groups: For each variable, each row's code and the labels.
+        values: The counts `[rows, columns]`; None where each row is a person.
+    """
+
+    table: Table
+    regions: Ints
+    ids: pa.Array
+    groups: list[tuple[Ints, pa.Array]]
+    values: Floats | None
+
+    @property
+    def people(self) -> Floats:
+        """How many each row counts."""
+        return np.ones(len(self.table)) if self.values is None else self.values @ np.ones(self.values.shape[1])
+
+    def keep(self, kept: Bools) -> Rows:
+        """Only the rows marked."""
+        if kept.all():
+            return self
+        groups = [(codes[kept], labels) for codes, labels in self.groups]
+        values = None if self.values is None else self.values[kept]
+        return Rows(self.table.take(kept), self.regions[kept], self.ids, groups, values)
+
+
+def counted_rows(table: Table, roles: Roles) -> Rows:
+    """The rows without those of totals, of regions whose counts are withheld, and of people without a label."""
+    table = table if roles.values else totals.without_total_row(table)
+    groups = [table.encoded(column, allow_missing=True) for column in roles.groups]
+    values = _counts(table, roles) if roles.values else None
+    rows = Rows(table, *_regions(table, roles, groups), groups, values)
+    if values is not None:
+        others = [*roles.groups, *roles.others[:5]]
+        rows = rows.keep(totals.drop_total_rows(table, rows.regions, rows.ids, rows.people, others))
+        if not len(rows.table):
+            raise InputError(f"{table.name} holds only totals.")
+    rows = _labelled(rows, roles)
+    return rows if values is None else _without_withheld(rows, roles)
+
+
+def _counts(table: Table, roles: Roles) -> Floats:
+    try:
+        return table.matrix(roles.values, minimum=0, allow_missing=True)
+    except InputError as error:
+        if not str(error).endswith(("is not a number.", "is negative.")):
+            raise
+        raise InputError(f"{error} If that marks a withheld count, {_WAY_ON}.") from None
+
+
+def _regions(table: Table, roles: Roles, groups: list[tuple[Ints, pa.Array]]) -> tuple[Ints, pa.Array]:
+    """Ids that differ in case are one region, unless each has its own row of counts for the same group."""
+    table = replace(table, missing=beside_numbers(table.missing))
+    codes, ids = table.encoded(roles.region, allow_missing=True, fold_case=False)
+    if pc.all(pc.ascii_is_decimal(ids)).as_py() is False and len(pc.unique(pc.utf8_lower(ids))) < len(ids):
+        folded, fewer = table.encoded(roles.region, allow_missing=True)
+        rest = [each for each, _ in (*groups, *(table.encoded(column) for column in roles.by))]
+        distinct = [len(pd.MultiIndex.from_arrays([each, *rest]).unique()) for each in (folded, codes)]
+        apart = len(fewer) == len(ids) or (roles.values and distinct[0] < distinct[1] == len(table))
+        twins = as_labels(ids.filter(pd.Index(as_labels(pc.utf8_lower(ids))).duplicated(keep=False)))
+        how = "different regions" if apart else "the same region"
+        note(f"{table.name}: took ids that differ only in case ({listing(twins, 4)}) for {how}.")
+        codes, ids = (codes, ids) if apart else (folded, fewer)
+    refuse_rounded(table, roles.region, codes, ids)
+    refuse_mixed_zeros(ids, table.name)
+    return codes, ids
+
+
+def _labelled(rows: Rows, roles: Roles) -> Rows:
+    """Leave out those without a region or a group. An empty cell beside a count is refused: it may be a total's."""
+    table, kept = rows.table, np.ones(len(rows.table), dtype=bool)
+    lacking = []
+    for column, codes in zip([roles.region, *roles.groups], [rows.regions, *(c for c, _ in rows.groups)], strict=True):
+        if codes.min() >= 0:
+            continue
+        blank = (table.text(column) == "") & (rows.people > 0)
+        if rows.values is not None and table.missing is None and blank.any():
+            raise InputError(
+                f"{table.where(int(blank.argmax()), column)}: the cell is empty. Fill it in, or leave such rows out "
+                "with missing=[''] (--missing '')."
+            )
+        kept &= codes >= 0
+        lacking.append(f"{column!r} ({listing(dict.fromkeys(table.take(codes < 0).text(column)), 4)})")
+    if not kept.any():
+        raise InputError(f"{table.name}: nobody has a label in {' and '.join(lacking)}.")
+    if lacking:
+        people = "" if rows.values is None else f", of {np.nansum(rows.people[~kept]):,.0f} people,"
+        note(f"{table.name}: left out {counted((~kept).sum(), 'row')}{people} with no label in {' or '.join(lacking)}.")
+    return rows.keep(kept)
+
+
+def _without_withheld(rows: Rows, roles: Roles) -> Rows:
+    """Leave out the regions whose counts are all missing. Where only some are, that is the user's choice."""
+    assert rows.values is not None
+    table, withheld = rows.table, np.isnan(rows.values)
+    if not withheld.any():
+        return rows
+    places = rows.regions
+    for codes, labels in map(table.encoded, roles.by):
+        places = rank_codes(places * len(labels) + codes)[0]
+    affected, known = (np.bincount(places, cells.any(axis=1))[places] > 0 for cells in (withheld, ~withheld))
+    if table.missing is None and (partly := withheld & known[:, None]).any():
+        row, column = np.argwhere(partly)[0]
+        mark = spell(table.frame[roles.values[column]].iloc[row]).strip()
+        raise InputError(
+            f"{table.where(row, roles.values[column])}: {f'{mark!r} is no count' if mark else 'the cell is empty'}. "
+            f"If it stands for nobody, write 0. If the count is withheld, {_WAY_ON}: missing=[{mark!r}]."
+        )
+    if affected.all():
+        raise InputError(f"{table.name}: every region has a count that is missing in {listing(roles.values)}.")
+    ids = as_labels(rows.ids.take(np.unique(rows.regions[affected])))
+    note(
+        f"{table.name}: left out {counted(len(ids), 'region')} with missing counts ({listing(ids)}), whose other "
+        f"counts come to {np.nansum(rows.values[affected]):,.0f} people."
+    )
+    return rows.keep(~affected)
