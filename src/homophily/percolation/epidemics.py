@@ -1,11 +1,13 @@
-"""Epidemics on the clique model, as percolation (Rizi et al., section IV.3).
+"""Epidemics as percolation: simulated on a network, or solved for a clique model (Rizi et al., section IV.3).
 
-An infection passes along a tie with chance `transmissibility`, independently of other ties. A vaccine multiplies that
-by `remaining = (f_I, f_v)`: by f_I between a vaccinated and an unvaccinated person, and by f_v between two vaccinated.
+An infection passes along a tie with chance `transmissibility`, independently of other ties, and nobody is infected
+twice. That is an SIR or SEIR epidemic with a fixed infectious period. A vaccine lowers the chance along each tie.
 """
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -13,139 +15,306 @@ import pandas as pd
 from homophily.cliques.index import lowest_homophily
 from homophily.cliques.model import CliqueModel, require_model
 from homophily.data.ids import find_groups
+from homophily.percolation.on_network import read_draws, seed_of
+from homophily.percolation.theory.branching import CRITICAL
 from homophily.percolation.theory.crossing import first_positive
-from homophily.percolation.thresholds import find_thresholds, spectral_radius, theory_of
-from homophily.support.arrays import Bools, Floats, Ints
+from homophily.percolation.thresholds import transmission_of
+from homophily.percolation.vaccines import Coverage, Efficacy, Vaccine, named_groups, read_factors, status_rows
+from homophily.support.arrays import Floats, Ints, Seed
 from homophily.support.errors import InputError
-from homophily.support.feedback import note
-from homophily.support.options import number, numbers
+from homophily.support.feedback import note, progress
+from homophily.support.forecast import forecasting
+from homophily.support.options import number
 from homophily.support.wording import listing
+
+if TYPE_CHECKING:
+    from homophily.percolation.hosts import Hosts
 
 _MARGIN = 1e-6
 """Coverage is tried this close to 0 and 1, where both groups still exist."""
-
-
-def _vaccine(model: CliqueModel, remaining: Sequence[float] | None, vaccinated: Any) -> tuple[Bools, Floats]:
-    """Which groups are vaccinated, and the factor on transmission [group, group]."""
-    require_model(model)
-    protected = np.zeros(len(model.groups), bool)
-    if remaining is None:
-        if vaccinated is not None:
-            raise InputError("Say how well the vaccine works, with `remaining`: (0, 0) is a perfect one.")
-        return protected, np.ones((len(protected),) * 2)
-    factors = numbers(remaining, "remaining")
-    if factors.shape != (2,) or factors.min() < 0 or factors.max() > 1:
-        raise InputError(
-            "remaining must be two numbers from 0 to 1: the transmission left between a vaccinated and an "
-            f"unvaccinated person, and between two vaccinated. It is {remaining!r}."
-        )
-    if vaccinated is None and len(protected) != 2:
-        raise InputError(f"Say which of the groups {listing(model.groups, 20)} are `vaccinated`.")
-    named = vaccinated if isinstance(vaccinated, list | tuple | set) else [vaccinated]
-    protected[1 if vaccinated is None else find_groups(named, model.groups, "`vaccinated`")] = True
-    if vaccinated is None and not isinstance(model.groups, pd.RangeIndex):
-        note(f"The second group, {model.groups[1]!r}, is taken as vaccinated. Name another with `vaccinated`.")
-    return protected, np.append(1, factors)[np.add.outer(protected, protected, dtype=int)]
+_ENDS, _COVERAGES = np.array([0.0, 1.0]), np.linspace(0, 1, 33)
 
 
 def reproduction_number(
-    model: CliqueModel, transmissibility: float, *, remaining: Sequence[float] | None = None, vaccinated: Any = None
+    network: Any,
+    transmissibility: float,
+    *,
+    group: str | None = None,
+    coverage: Coverage = None,
+    efficacy: Efficacy = None,
+    remaining: Sequence[float] | None = None,
+    vaccinated: Any = None,
+    draws: int | None = None,
+    rng: Seed = None,
 ) -> float:
-    """The number of people whom a typical early case infects, directly or through others of the same clique.
+    """The number of people whom a typical early case infects. Large outbreaks are possible when it exceeds 1.
 
-    Large outbreaks are possible exactly when it exceeds 1.
+    On a network, it is counted in simulated outbreaks, while at most √n of the n people have been infected. For a model
+    it includes those infected through others of the same clique, so the two agree only at 1, or without cliques.
 
     Args:
-        model: The contact network.
+        network: A `Network` to simulate on, or a `CliqueModel` for its theory. A tie of weight w, or one listed w
+            times, gives w chances of infection. A directed tie passes it one way.
         transmissibility: The chance that an infection passes along a tie between unvaccinated people.
-        remaining: The part of it left (between a vaccinated and an unvaccinated person, between two vaccinated): f_I
-            and f_v. `(0, 0)` is a perfect vaccine. By default nobody is vaccinated.
-        vaccinated: The label of the vaccinated group, or several. By default the second of two groups.
+        group: A network's column of groups; by default `group`, if there is one. People without a label transmit too.
+        coverage: The share who are vaccinated, at random: a number for everybody, or a dict by group.
+        efficacy: The part of each chance of infection that the vaccine prevents in those who have had it. A pair adds
+            the part of their own transmission that it prevents. 1 is a perfect vaccine.
+        remaining: In place of `efficacy`, the transmission left between a vaccinated and an unvaccinated person, and
+            between two vaccinated: f_I and f_v of Rizi et al.
+        vaccinated: In place of `coverage`, the label of the group that is vaccinated, or several. A model of two groups
+            without labels needs neither with `remaining`: its shares are those of the unvaccinated and the vaccinated.
+        draws: The number of simulations on a network. By default enough for an error of about 1%.
+        rng: The seed.
 
     Examples:
         >>> model = CliqueModel(shares=[0.5, 0.5], homophily=0, degree={2: 4.0})
-        >>> round(reproduction_number(model, 0.75, remaining=(0, 0)), 6)
+        >>> round(reproduction_number(model, 0.75, coverage=0.5, efficacy=1), 6)
         1.5
     """
-    factors = _vaccine(model, remaining, vaccinated)[1]
-    return spectral_radius(model, number(transmissibility, "transmissibility", 0, 1) * factors)
+    spread = _spread(network, group, draws, rng)
+    vaccine = _vaccine(spread, coverage, efficacy, remaining, vaccinated)
+    return spread.growth(vaccine.coverage)(_chance(transmissibility) * vaccine.factors)
 
 
 def critical_transmissibility(
-    model: CliqueModel, *, remaining: Sequence[float] | None = None, vaccinated: Any = None
+    network: Any,
+    *,
+    group: str | None = None,
+    coverage: Coverage = None,
+    efficacy: Efficacy = None,
+    remaining: Sequence[float] | None = None,
+    vaccinated: Any = None,
+    draws: int | None = None,
+    rng: Seed = None,
 ) -> float:
-    """The transmissibility above which large outbreaks are possible; `inf`, with a note, if they never are.
+    """The transmissibility at which the reproduction number is 1; `inf`, with a note, if it stays below.
 
     The arguments are those of `reproduction_number`.
     """
-    factors = _vaccine(model, remaining, vaccinated)[1]
-    critical = float(find_thresholds(model, [model.layers()], [lambda x: x * factors])[0, 0])
+    spread = _spread(network, group, draws, rng)
+    vaccine = _vaccine(spread, coverage, efficacy, remaining, vaccinated)
+    growth = spread.growth(vaccine.coverage)
+    critical = spread.first(lambda chance: growth(chance * vaccine.factors) - CRITICAL, _ENDS)
     if critical == np.inf:
         note("There is no critical transmissibility: even at 1, outbreaks stay small.")
     return critical
 
 
 def final_size(
-    model: CliqueModel, transmissibility: float, *, remaining: Sequence[float] | None = None, vaccinated: Any = None
+    network: Any,
+    transmissibility: float,
+    *,
+    group: str | None = None,
+    coverage: Coverage = None,
+    efficacy: Efficacy = None,
+    remaining: Sequence[float] | None = None,
+    vaccinated: Any = None,
+    model: CliqueModel | None = None,
+    draws: int | None = None,
+    rng: Seed = None,
 ) -> pd.DataFrame:
     """The share of people ever infected in a large epidemic.
 
-    Where groups cannot infect each other, each is taken to have its own introduction. The arguments are those of
-    `reproduction_number`.
+    On a network that is the mean size of the largest outbreak that each simulation allows, so below the threshold it is
+    small, but not 0. In a model, groups that cannot infect each other each have their own epidemic.
+
+    The arguments are those of `reproduction_number`. Beside a network, `model` adds that model's `theory`.
 
     Returns:
-        A row per group, and a last one for everybody: `group` (missing in that row), `status` (`unvaccinated`,
-        `vaccinated` or `all`), `share` of the people, and `infected`, as a part of that row's people.
+        A row per group and status, and a last one for everybody: `group` (missing in that row), `status`
+        (`unvaccinated`, `vaccinated` or `all`), `share` of the people, and `infected`, as a part of that row's people.
     """
-    protected, factors = _vaccine(model, remaining, vaccinated)
-    keep = number(transmissibility, "transmissibility", 0, 1) * factors
-    infected = theory_of(model).giants(np.array([keep, keep])).sum(axis=0)
-    return pd.DataFrame(
-        {
-            "group": pd.Series([*model.groups, None], dtype=object),
-            "status": [*np.where(protected, "vaccinated", "unvaccinated").tolist(), "all"],
-            "share": np.append(model.shares, 1),
-            "infected": np.append(infected, infected @ model.shares),
-        }
-    )
+    spread = _spread(network, group, draws, rng)
+    vaccine = _vaccine(spread, coverage, efficacy, remaining, vaccinated)
+    chances = _chance(transmissibility) * vaccine.factors
+    members, cases = spread.final_size(vaccine.coverage, chances)
+    frame, cells = status_rows(spread.groups, members)
+    frame["infected"] = _shares_infected(members, cases, cells)
+    if model is not None:
+        require_model(model)
+        if isinstance(spread, _Theory) or not spread.groups:
+            raise InputError("`model` puts a theory beside a simulation. It needs a network and its `group`.")
+        places = find_groups(spread.groups, model.groups, "The network")
+        covered = np.zeros(len(model.groups) + 1)
+        covered[places] = vaccine.coverage[:-1]
+        members, cases = _Theory(model).final_size(covered, chances)
+        frame["theory"] = _shares_infected(members, cases, 2 * places[cells // 2] + cells % 2)
+    return frame
 
 
-def herd_immunity(model: CliqueModel, transmissibility: float, *, remaining: Sequence[float] = (0, 0)) -> float:
-    """The lowest vaccine coverage at which large outbreaks are impossible.
+def herd_immunity(
+    network: Any,
+    transmissibility: float,
+    *,
+    group: str | None = None,
+    among: Any = None,
+    efficacy: Efficacy = None,
+    remaining: Sequence[float] | None = None,
+    vaccinated: Any = None,
+    draws: int | None = None,
+    rng: Seed = None,
+) -> float:
+    """The lowest vaccine coverage that brings the reproduction number down to 1. People are vaccinated at random.
 
-    The model gives the degrees, and the homophily by vaccination status, which stays fixed while coverage varies. Its
-    shares are not used. Where a negative homophily is infeasible at some coverage, the lowest feasible one stands in.
+    A model of two groups may instead describe homophily by vaccination status, which stays fixed while coverage varies.
+    Its shares are then not used. Where a negative homophily is infeasible at some coverage, the lowest feasible one
+    stands in. A model of two groups without labels is read so, unless `among` is given.
 
     Args:
-        model: The contact network.
-        transmissibility: See `reproduction_number`.
-        remaining: See `reproduction_number`. By default the vaccine is perfect.
+        network: See `reproduction_number`, also for the arguments that are not listed.
+        transmissibility: The chance that an infection passes along a tie between unvaccinated people.
+        among: Vaccinate only in this group, or in several. The result is then the coverage there.
+        efficacy: By default the vaccine is perfect.
+        vaccinated: For a model whose two groups are vaccination statuses, the label of the vaccinated.
 
     Returns:
-        The coverage; 0 if none is needed, and `inf` if outbreaks stay possible as long as anybody is unvaccinated. A
-        note says so too.
+        The coverage; 0 if none is needed, and `inf` if none is enough. A note says so too.
 
     Examples:
         >>> round(herd_immunity(CliqueModel(shares=[0.5, 0.5], homophily=0, degree={2: 4.0}), 0.5), 6)
         0.5
     """
-    require_model(model)
-    if len(model.groups) != 2 or remaining is None:
-        raise InputError("Herd immunity needs `remaining`, and a model of two groups: unvaccinated and vaccinated.")
-    keep = number(transmissibility, "transmissibility", 0, 1) * _vaccine(model, remaining, model.groups[1:].tolist())[1]
-
-    def margin(coverage: float) -> float:
-        shares = np.clip([1 - coverage, coverage], _MARGIN, 1 - _MARGIN)
-        homophily = {size: max(value, lowest_homophily(size, shares)) for size, value in model.homophily.items()}
-        covered = CliqueModel(shares=shares, homophily=homophily, degree=model.degree, base=model.base)
-        return 1 - spectral_radius(covered, keep)
-
-    def margins(coverages: Floats, _: Ints) -> Floats:
-        return np.array([margin(coverage) for coverage in coverages])
-
-    coverage = round(float(first_positive(margins, 1, np.linspace(0, 1, 33))[0]), 10)
+    spread = _spread(network, group, draws, rng)
+    factors = read_factors(1 if efficacy is None and remaining is None else efficacy, remaining)
+    chances = _chance(transmissibility) * np.asarray(factors)
+    if _groups_are_statuses(spread, among, vaccinated):
+        coverage = spread.first(lambda share: 1 - _growth_by_status(network, share, chances), _COVERAGES)
+    else:
+        offered = np.full(len(spread.groups) + 1, float(among is None))
+        if among is not None:
+            offered[named_groups(among, spread.groups, "among")] = 1
+        # More doses can only help, unless the vaccinated infect each other more than they do others.
+        scan = _ENDS if chances[1, 1] <= chances[0, 1] else _COVERAGES
+        coverage = spread.first(lambda share: 1 - spread.growth(share * offered)(chances), scan)
     if coverage == 0:
         note("No vaccination is needed: outbreaks stay small without it.")
     elif coverage == np.inf:
-        note("No coverage gives herd immunity: large outbreaks stay possible as long as anybody is unvaccinated.")
+        note("No coverage gives herd immunity: large outbreaks stay possible.")
     return coverage
+
+
+@dataclass(frozen=True)
+class _Theory:
+    """An epidemic on an infinite clique network. `_Simulation` has the same methods."""
+
+    model: CliqueModel
+
+    @property
+    def groups(self) -> list[Any]:
+        return list(self.model.groups)
+
+    def growth(self, coverage: Floats) -> Callable[[Floats], float]:
+        """The reproduction number, as a function of the chances [infector's status, target's status]."""
+        theory = transmission_of(self.model, _statuses(coverage))
+        return lambda chances: theory.reproduction_number(self._by_type(chances))
+
+    def final_size(self, coverage: Floats, chances: Floats) -> tuple[Floats, Floats]:
+        """[group + 1, status] The people, and those of them infected."""
+        members = self.model.shares[:, None] * _statuses(coverage)
+        cases = members * transmission_of(self.model, _statuses(coverage)).final_size(self._by_type(chances))
+        return np.vstack([members, [0, 0]]), np.vstack([cases, [0, 0]])
+
+    def first(self, function: Callable[[float], float], scan: Floats) -> float:
+        """The first x at which a function is positive."""
+        return round(float(first_positive(lambda xs, _: np.array([function(x) for x in xs]), 1, scan)[0]), 10)
+
+    def _by_type(self, chances: Floats) -> Floats:
+        return np.tile(chances, (len(self.model.groups),) * 2)
+
+
+@dataclass(frozen=True)
+class _Simulation:
+    """An epidemic on a given network."""
+
+    hosts: Hosts
+    draws: int | None
+    seed: int
+
+    @property
+    def groups(self) -> list[Any]:
+        return self.hosts.labels
+
+    def growth(self, coverage: Floats) -> Callable[[Floats], float]:
+        from homophily.percolation.simulation.growth import OUTBREAKS, early_growth
+
+        grow = partial(early_growth, self.hosts.arcs, self.hosts.vaccinate(coverage)[0])
+        return lambda chances: grow(chances[None], read_draws(self.draws, OUTBREAKS), self.seed)
+
+    def final_size(self, coverage: Floats, chances: Floats) -> tuple[Floats, Floats]:
+        from homophily.percolation.simulation.reach import has_separate_parts, largest_outbreaks, usual_draws
+
+        hosts, (types, members) = self.hosts, self.hosts.vaccinate(coverage)
+        if has_separate_parts(hosts.arcs):
+            note(f"{hosts.people.source} has large parts that no tie joins. One outbreak reaches only one of them.")
+        draws = read_draws(self.draws, usual_draws(hosts.arcs.ties))
+        with progress("Simulating outbreaks", draws) as advance:
+            advance = forecasting(draws, advance)
+            cases = largest_outbreaks(hosts.arcs, types, chances, hosts.codes, len(members), draws, self.seed, advance)
+        return members.astype(float), cases.mean(axis=0)
+
+    def first(self, function: Callable[[float], float], scan: Floats) -> float:
+        from homophily.percolation.simulation.growth import first_crossing
+
+        return first_crossing(function, scan)
+
+
+def _spread(network: Any, group: str | None, draws: int | None, rng: Seed) -> _Theory | _Simulation:
+    if not isinstance(network, CliqueModel):
+        from homophily.percolation.hosts import Hosts
+
+        return _Simulation(Hosts.read(network, group), draws, seed_of(rng))
+    if group is not None or draws is not None:
+        raise InputError("`group` and `draws` go with a network. A model has its own groups, and is solved exactly.")
+    return _Theory(network)
+
+
+def _chance(transmissibility: float) -> float:
+    return number(transmissibility, "transmissibility", 0, 1)
+
+
+def _statuses(coverage: Floats) -> Floats:
+    return np.column_stack([1 - coverage[:-1], coverage[:-1]])
+
+
+def _shares_infected(members: Floats, cases: Floats, cells: Ints) -> Floats:
+    people = np.append(members.flat[cells], members.sum())
+    return np.append(cases.flat[cells], cases.sum()) / np.where(people > 0, people, np.nan)
+
+
+def _is_two_unnamed(spread: _Theory | _Simulation) -> bool:
+    """Whether it is the paper's model with shares [unvaccinated, vaccinated]."""
+    return isinstance(spread, _Theory) and isinstance(spread.model.groups, pd.RangeIndex) and len(spread.groups) == 2
+
+
+def _vaccine(
+    spread: _Theory | _Simulation, coverage: Coverage, efficacy: Efficacy, remaining: Any, vaccinated: Any
+) -> Vaccine:
+    if remaining is not None and coverage is None and vaccinated is None and _is_two_unnamed(spread):
+        vaccinated = spread.groups[1]
+    return Vaccine.read(spread.groups, coverage, efficacy, remaining, vaccinated)
+
+
+def _groups_are_statuses(spread: _Theory | _Simulation, among: Any, vaccinated: Any) -> bool:
+    could_be = isinstance(spread, _Theory) and len(spread.groups) == 2 and spread.model.roles().poisson
+    if vaccinated is not None:
+        if not could_be or among is not None or len(named_groups(vaccinated, spread.groups, "vaccinated")) != 1:
+            raise InputError(
+                "For herd immunity, `vaccinated` names one of the two groups of a model that is not corrected for "
+                "degree. To vaccinate in some groups only, use `among`."
+            )
+        return True
+    if could_be and among is None and not _is_two_unnamed(spread):
+        raise InputError(
+            f"If the groups {listing(spread.groups)} are vaccination statuses, say which is `vaccinated`. If not, "
+            "name those to vaccinate with `among`."
+        )
+    return could_be and among is None
+
+
+def _growth_by_status(model: CliqueModel, coverage: float, chances: Floats) -> float:
+    """The reproduction number if a model's homophily is that between the unvaccinated and the vaccinated."""
+    shares = np.clip([1 - coverage, coverage], _MARGIN, 1 - _MARGIN)
+    homophily = {size: max(value, lowest_homophily(size, shares)) for size, value in model.homophily.items()}
+    covered = CliqueModel(shares=shares, homophily=homophily, degree=model.degree, base=model.base)
+    return transmission_of(covered).reproduction_number(chances)

@@ -24,6 +24,18 @@ def usual_draws(ties: int) -> int:
     return int(np.clip(_TIES_DRAWN // max(ties, 1), _FEWEST_DRAWS, _MOST_DRAWS))
 
 
+def critical_size(people: int) -> float:
+    """n^(2/3): the size of the largest outbreaks in a random network that is just at its threshold."""
+    return people ** (2 / 3)
+
+
+def has_separate_parts(arcs: Arcs) -> bool:
+    """Whether the network falls into two or more parts that could each hold a large outbreak."""
+    graph = sparse.csr_array((arcs.weight, arcs.target.astype(np.int64), arcs.start), shape=(arcs.people,) * 2)
+    sizes = np.bincount(connected_components(graph, directed=False)[1])
+    return np.count_nonzero(sizes > critical_size(arcs.people)) > 1
+
+
 def largest_outbreaks(
     arcs: Arcs, types: Types, chances: Floats, codes: Ints, groups: int, draws: int, seed: int, advance: Advance
 ) -> Ints:
