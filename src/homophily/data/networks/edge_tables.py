@@ -7,11 +7,11 @@ import pandas as pd
 import pyarrow as pa
 
 from homophily.data.ids import text_keys
-from homophily.data.networks.end_columns import TIME, WEIGHT, word
+from homophily.data.networks.end_columns import TIE, TIME, WEIGHT, word
 from homophily.data.networks.end_labels import with_end_labels
 from homophily.data.networks.label_lines import is_bare_labels
 from homophily.data.networks.matrix_tables import tie_values
-from homophily.data.networks.mentions import Mentions, all_whole_numbers, among, joint_codes, node_keys, sample
+from homophily.data.networks.mentions import Mentions, all_whole_numbers, among, joint_codes, keys_of, node_keys, sample
 from homophily.data.networks.nodes import NodeFile, find_people
 from homophily.io.missing import is_missing
 from homophily.io.table import Table
@@ -103,6 +103,7 @@ def without_absent_ties(ties: TieList) -> TieList:
     some = sample(table)
     columns = [name for name in table.columns[:30] if not TIME.fullmatch(word(name)) and not some.is_row_number(name)]
     weights = [name for name in columns if WEIGHT.fullmatch(word(name))]
+    weights += [name for name in columns if TIE.fullmatch(word(name)) and len(keys_of(some, name)) <= 2 < len(some)]
     if not weights and not (columns and _lists_all_pairs(ties.edges, len(ties.nodes))):
         return ties
     zeros = {

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from itertools import combinations
 
-from homophily.data.networks.mentions import among, keys_of, node_keys, sample, share_among
+from homophily.data.networks.mentions import among, counts_rows, keys_of, node_keys, sample, share_among
 from homophily.io.graphs.graph import bipartite_error
 from homophily.io.layout import column_key
 from homophily.io.table import Table
@@ -12,10 +12,13 @@ from homophily.support.errors import InputError
 from homophily.support.wording import listing
 
 TIME = re.compile(r"t|(\w+_)?(time|timestamp|datetime|date|step)")
-WEIGHT = re.compile(r"w|wt|weights?|tie|tied|edge|link|linked|connected|strength|count|freq|frequency")
+WEIGHT = re.compile(r"w|wt|weights?|tied|linked|connected|count|freq|frequency")
+TIE = re.compile(r"tie|edge|link")
 GROUP = re.compile(r"group|clique|hyperedge|event|team|club|paper|movie|item|bill|project|committee")
 PERSON = re.compile(r"node|vertex|user|person|member|actor|author|student|pupil|individual|respondent|name|id")
-_NO_END = re.compile(rf"{TIME.pattern}|{WEIGHT.pattern}|start|end|duration|year|wave|type|layer|sign|value|index|row")
+_NO_END = re.compile(
+    rf"{TIME.pattern}|{WEIGHT.pattern}|{TIE.pattern}|start|end|duration|year|wave|type|layer|sign|value|index|row"
+)
 _PAIRS = (
     *("source target", "from to", "src dst", "src dest", "ego alter", "caller callee", "sender receiver"),
     *("sender recipient", "origin destination", "follower followee", "nominator nominee", "i j", "u v", "a b"),
@@ -82,7 +85,8 @@ def pair_that_shares_ids(table: Table, columns: list[str], usual: tuple[str, str
     best = max(shared, key=shared.__getitem__)
     rivals = [count for pair, count in shared.items() if pair != best]
     is_clear = shared[best] > 2 * max(rivals, default=0) and (best == usual or shared[best] > 4)
-    return list(best) if is_clear and best[1] in columns[:3] else None
+    # The numbers of the rows overlap any ids that count from 0 or 1.
+    return list(best) if is_clear and best[1] in columns[:3] and not counts_rows(table, best[0]) else None
 
 
 def end_columns(

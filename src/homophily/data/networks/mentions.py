@@ -85,6 +85,12 @@ def all_whole_numbers(table: Table, columns: Sequence[str]) -> Ints | None:
     return np.stack(numbers, axis=1)
 
 
+def counts_rows(table: Table, column: str) -> bool:
+    """Whether a column numbers the rows from 0 or 1, as far as the first show."""
+    numbers = whole_numbers(table.head().frame[column])
+    return numbers is not None and numbers[0] in (0, 1) and bool((np.diff(numbers) == 1).all())
+
+
 def joint_codes(table: Table, columns: Sequence[str], *, allow_missing: bool = False) -> tuple[Ints, pa.Array]:
     """Codes `[rows, columns]` for the ids in several columns, -1 where one is missing, and the ids as text."""
     coded = [encoded_ids(table, column, allow_missing=allow_missing, fold_case=False) for column in columns]

@@ -15,9 +15,11 @@ def share_reversed(edges: Ints, size: int) -> float:
     """About what share of the rows also stand the other way round. If all do, the sample holds 200 such pairs."""
     rows = len(edges)
     if rows > (most := max(5000, 20 * isqrt(rows))):
-        edges = edges[np.random.default_rng(0).choice(rows, most, replace=False, shuffle=False)]
+        places = np.random.default_rng(0).geometric(most / rows, 2 * most).cumsum() - 1
+        edges = edges.take(places[places < rows], axis=0)
     ego, alter = edges[edges[:, 0] != edges[:, 1]].T
-    found = np.count_nonzero(np.isin(ego * size + alter, alter * size + ego))
+    there, back = np.sort(ego * size + alter), np.sort(alter * size + ego)
+    found = np.count_nonzero(back.take(back.searchsorted(there), mode="clip") == there)
     return min(int(found) * rows / (len(ego) * len(edges)), 1.0) if found else 0.0
 
 

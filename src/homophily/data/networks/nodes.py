@@ -1,5 +1,6 @@
 """Node tables, and finding in them the people that ties, groups and contacts mention."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,11 +10,11 @@ import pyarrow.compute as pc
 
 from homophily.data.ids import match_ids, unique_ids
 from homophily.data.networks.label_lines import as_line_numbers, is_bare_labels, numbered, read_label_lines
-from homophily.data.networks.mentions import Mentions, among, keys_of, whole_numbers, without_row_of_sums
+from homophily.data.networks.mentions import Mentions, among, counts_rows, keys_of, whole_numbers, without_row_of_sums
 from homophily.data.networks.tie_properties import HasTies
 from homophily.io.files import is_path
 from homophily.io.graph_files import read_node_attributes
-from homophily.io.labels import as_labels, spell
+from homophily.io.labels import as_labels, as_text, spell, tidy
 from homophily.io.layout import column_key
 from homophily.io.missing import Missing, is_missing
 from homophily.io.table import Table, TableInput, read_table
@@ -108,13 +109,19 @@ def node_frame(nodes: Table) -> pd.DataFrame:
 
 
 def _typed(table: Table, name: str) -> Any:
+    """A column of a file as numbers, unless that would lose a leading zero, a digit, or what tells 1.1 from 1.10."""
     if (whole := whole_numbers(table.frame[name])) is not None:
         return whole
+    if table.head().is_numeric(name):
+        spellings = pc.unique(tidy(pc.unique(as_text(table.frame[name]))))
+        spellings = spellings.filter(~is_missing(spellings, ids=True))
+        with suppress(InputError):
+            values = table.numbers(name, allow_missing=True)
+            is_code = pc.any(pc.match_substring_regex(spellings, r"^0\d|^\d{16}|[^\d.,eE+-]")).as_py()
+            if not is_code and pd.Series(values).nunique() == len(spellings):
+                is_whole = (np.abs(values) < 2**53).all() and (values % 1 == 0).all()
+                return values.astype(np.int64) if is_whole else values
     codes, labels = table.encoded(name, allow_missing=True, fold_case=False, ids=True)
-    if not pc.any(pc.match_substring_regex(labels, r"^0\d|^\d{16}|[^\d.,eE+-]")).as_py() and table.is_numeric(name):
-        values = table.numbers(name, allow_missing=True)
-        if len(np.unique(values[codes >= 0])) == len(labels):  # Else codes such as 1.1 and 1.10 would merge.
-            return values.astype(np.int64) if (np.abs(values) < 2**53).all() and (values % 1 == 0).all() else values
     return np.append(as_labels(labels), np.array([None]))[codes]
 
 
@@ -188,7 +195,7 @@ def _id_column(nodes: Table, mentions: Mentions) -> str:
     best = max(rivals, key=lambda name: (known[name], name != nodes.columns[0], _is_id_name(name)))
     if known[best] > 2 * known[first] or (head.repeats(first) and known[best] >= known[first]):
         return best
-    if known[best] < known[first] or not _counts_rows(head, first) or _is_id_name(first) or best == nodes.columns[0]:
+    if known[best] < known[first] or not counts_rows(nodes, first) or _is_id_name(first) or best == nodes.columns[0]:
         return first
     if _is_id_name(best) and (known[best] > known[first] or first in _SAVED_COUNTERS):
         return best
@@ -209,8 +216,3 @@ def _could_be_ids(nodes: Table, name: str) -> bool:
 
 def _is_id_name(name: str) -> bool:
     return column_key(name).rpartition("_")[2] in _ID_WORDS or name.endswith(("ID", "Id"))
-
-
-def _counts_rows(nodes: Table, name: str) -> bool:
-    numbers = whole_numbers(nodes.frame[name])
-    return numbers is not None and numbers[0] in (0, 1) and bool((np.diff(numbers) == 1).all())

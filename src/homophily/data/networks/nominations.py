@@ -11,7 +11,15 @@ import pyarrow.compute as pc
 
 from homophily.data.ids import text_keys, unique_ids
 from homophily.data.networks.end_columns import PERSON, named_ends, word
-from homophily.data.networks.mentions import Mentions, among, joint_codes, keys_of, node_keys, share_among
+from homophily.data.networks.mentions import (
+    Mentions,
+    among,
+    joint_codes,
+    keys_of,
+    node_keys,
+    share_among,
+    whole_numbers,
+)
 from homophily.data.networks.nodes import find_people
 from homophily.io.graphs.graph import Graph
 from homophily.io.labels import as_text
@@ -23,53 +31,60 @@ from homophily.support.wording import counted, listing
 
 NOMINEE = re.compile(r"([a-z]+_)?((best)?friend|alter|nom|nominee|nomination|choice|peer|contact|partner|tie)s?")
 _NO_ONE = rf"^(?:{MARK.pattern}|(?i:none|nobody|no one)|0|-\d+|7{{2,}}|8{{2,}}|9{{2,}}[5-8]?)$"
+_GAP = rf"^(?:{MARK.pattern}|)$"
 _INSIDE_CELL = r"\s*[;,|]\s*"
 
 
 def find_nominations(table: Table, nodes: Table | None) -> list[str] | None:
     """The columns of the respondent and the nominees, if a series such as `friend1`, `friend2` holds people."""
-    series = defaultdict(list)
-    for name in table.columns if table.has_header else ():
-        series[re.sub(r"_?\d+(?=\D*$)", "", word(name))].append(name)
-    named = named_ends(table.columns)
-    series = {
-        stem: names for stem, names in series.items() if len(names) > 1 and stem not in ("v", "x", "", "unnamed:")
-    }
-    series = {
-        stem: names for stem, names in series.items() if named is None or (named[1] in names and named[0] not in names)
-    }
-    if not series or len(table.columns) == max(map(len, series.values())):
+    series, named = _numbered_series(table), named_ends(table.columns)
+    if named is not None:  # As in `ego`, `alter`, `alter2`.
+        series = {stem: names for stem, names in series.items() if named[1] in names and named[0] not in names}
+    listed = [name for names in series.values() for name in names]
+    if not 0 < len(listed) < len(table.columns):
         return None
-    ego = (
-        named[0]
-        if named
-        else table.id_column(
-            besides=[name for names in series.values() for name in names if len(series) == 1], distinct=True
-        )
-    )
+    ego = named[0] if named else table.id_column(besides=listed, distinct=True)
     if table.repeats(ego):
         return None
-    respondents, known, found = keys_of(table, ego), node_keys(nodes), []
-    for stem, names in series.items():
-        values = keys_of(table, *names)
-        values = values.filter(pc.invert(pc.match_substring_regex(values, _NO_ONE, ignore_case=True)))
-        is_people = max(share_among(values, respondents), share_among(values, known)) >= 0.5
-        if is_people and (NOMINEE.fullmatch(stem) or share_among(respondents, values) > 1 / 3):
-            found.append((bool(NOMINEE.fullmatch(stem)), names, values))
-    found = [item for item in found if item[0]] or found
-    if not found:
+    respondents, known = keys_of(table, ego), node_keys(nodes)
+    stems = [stem for stem in series if NOMINEE.fullmatch(stem)]
+    stems = stems or [stem for stem, names in series.items() if _holds_people(table, names, respondents, known)]
+    if not stems:
         return None
-    # The ids of edges may overlap those of people, but few edge lists have no more rows than people.
-    is_survey = share_among(respondents, known) > 0.9 if len(known) else share_among(respondents, found[0][2]) >= 0.5
-    names = found[0][1]
-    is_survey = is_survey or len(names) > 2 or any((table.text(name) == "").any() for name in names)
-    if len(found) == 1 and is_survey and (found[0][0] or len(names) > 2) and not PERSON.fullmatch(word(names[0])[:-1]):
+    names = series[stems[0]]
+    is_survey = len(names) > 2 or (NOMINEE.fullmatch(stems[0]) and not _may_be_edge_list(table, ego, names, known))
+    if len(stems) == 1 and is_survey and not PERSON.fullmatch(stems[0]):
         return [ego, *names]
     raise InputError(
         f"{table.name} may have a row for each respondent ({ego!r}), with those they named in "
-        f"{' or in '.join(listing(names, 3) for _, names, _ in found)}. Say which columns hold the ties: "
+        f"{' or in '.join(listing(series[stem], 3) for stem in stems)}. Say which columns hold the ties: "
         f"ends={[ego, *names]} for nominations, or the two ends of an edge list."
     )
+
+
+def _numbered_series(table: Table) -> dict[str, list[str]]:
+    """The columns whose names differ only in a number, by the rest of the name. R's `V1`, `V2` are no names."""
+    series = defaultdict(list)
+    for name in table.columns if table.has_header else ():
+        series[re.sub(r"_?\d+(?=\D*$)", "", word(name))].append(name)
+    return {stem: names for stem, names in series.items() if len(names) > 1 and stem not in ("v", "x", "", "unnamed:")}
+
+
+def _holds_people(table: Table, names: list[str], respondents: pa.Array, known: pa.Array) -> bool:
+    """Whether the values are mostly ids, and those of many respondents: answers from 1 to 5 are ids too."""
+    values = keys_of(table, *names)
+    values = values.filter(pc.invert(pc.match_substring_regex(values, _NO_ONE)))
+    are_ids = max(share_among(values, respondents), share_among(values, known)) >= 0.5
+    return are_ids and share_among(respondents, values) > 1 / 3
+
+
+def _may_be_edge_list(table: Table, ego: str, names: list[str], known: pa.Array) -> bool:
+    """Whether `id, friend1, friend2` could number friendships: it has no gaps, and is sorted or has too many ids."""
+    if pc.any(pc.match_substring_regex(pa.concat_arrays([as_text(table.frame[n]) for n in names]), _GAP)).as_py():
+        return False
+    ids, first = keys_of(table, ego), whole_numbers(table.frame[names[0]])
+    are_people = share_among(ids, known) > 0.9 if len(known) else share_among(ids, keys_of(table, *names)) >= 0.5
+    return not are_people or (first is not None and bool((np.diff(first) >= 0).all()))
 
 
 def with_cells_split(table: Table, ego: str, alter: str, nodes: Table | None) -> tuple[Table, list[str]] | None:
