@@ -13,6 +13,7 @@ from homophily.cli.options import (
     FormatOption,
     GroupOption,
     MaxUnmatchedOption,
+    MissingOption,
     RegionOption,
     SeedOption,
 )
@@ -29,12 +30,13 @@ def _repeated(name: str, metavar: str, text: str) -> Any:
 def command(
     sci: Annotated[list[str], _repeated("--sci", "FILE", "The SCI: a file, a zip, or a quoted glob of shards.")],
     population: Annotated[str, typer.Option(metavar="FILE", help="Region ids, the --group columns, and count.")],
-    regions: Annotated[str, typer.Option(metavar="FILE", help="Region ids, with lat, lon, and area_km2 or aland_m2.")],
+    regions: Annotated[str, typer.Option(metavar="FILE", help="A map, or ids with lat, lon and area_km2.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the results, fit.nc and report.html.")],
     group: GroupOption = None,
     region: RegionOption = None,
     count: CountOption = None,
     counts: CountsOption = None,
+    missing: MissingOption = None,
     users: Annotated[str | None, typer.Option(metavar="FILE", help="Platform users, laid out like the people.")] = None,
     survey: Annotated[
         list[str] | None,

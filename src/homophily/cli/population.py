@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from homophily.cli.options import CountOption, Format, GroupOption, OutOption, RegionOption, SeedOption
+from homophily.cli.options import CountOption, Format, GroupOption, MissingOption, OutOption, RegionOption, SeedOption
 from homophily.support.errors import InputError
 
 if TYPE_CHECKING:
@@ -23,6 +23,7 @@ def command(
     region: RegionOption = None,
     group: GroupOption = None,
     count: CountOption = None,
+    missing: MissingOption = None,
     seed: SeedOption = None,
     out: OutOption = None,
     parquet: Annotated[bool, typer.Option("--parquet", help="With --out, write people as Parquet, not CSV.")] = False,
@@ -41,13 +42,14 @@ def command(
     if parquet and out is None:
         raise InputError("--parquet needs --out, the folder to write to.")
     if any(file.lower().endswith(".toml") for file in files):
-        if len(files) > 1 or recipe or region or group or count:
+        if len(files) > 1 or recipe or region or group or count or missing:
             raise InputError("A population file comes alone: it names its own tables, recipes and columns.")
         results = _reconstruct(files[0], seed, with_usage=out is not None)
     else:
         from homophily.data.census.recode import recode
 
-        results = {"population": recode(files, recipe=recipe, region=region, variables=group or (), count=count)}
+        people = recode(files, recipe=recipe, region=region, variables=group or (), count=count, missing=missing)
+        results = {"population": people}
     if out is None:
         emit(results["population"], format or Format.csv)
         return

@@ -1,4 +1,4 @@
-"""Regions with their centres and areas, from a table, a Gazetteer file or a GeoDataFrame."""
+"""Regions with their centres and areas, from a table, a Gazetteer file or a map."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +11,7 @@ from homophily.data.totals import without_total_row
 from homophily.io.table import Table, TableInput, read_table
 from homophily.support.arrays import Bools, Floats, Ints, Labels
 from homophily.support.errors import InputError
-from homophily.support.feedback import note
+from homophily.support.feedback import account, note
 from homophily.support.wording import counted, listing
 
 _LATITUDE = ("lat", "latitude", "intptlat", "intptlat20", "intptlat10")
@@ -19,7 +19,9 @@ _LONGITUDE = ("lon", "longitude", "lng", "long", "intptlong", "intptlon", "intpt
 _KM2_PER_UNIT = {
     "area_km2": 1.0,
     **dict.fromkeys(("aland_m2", "area_m2", "aland", "aland20", "aland10"), 1e-6),
-    "aland_sqmi": 2.589988110336,
+    **dict.fromkeys(("aland_sqmi", "area_sqmi"), 2.589988110336),
+    "area_ha": 0.01,
+    "area_acres": 0.0040468564224,
 }
 _INHABITED = (-57, 79)
 _LARGEST_KM2 = 6e7
@@ -50,17 +52,26 @@ def read_regions(source: TableInput, *, region: str | None = None) -> Regions:
     """Read regions' ids, centres and areas.
 
     Args:
-        source: A table with `lat`, `lon` and perhaps `area_km2` or `aland_m2`; a Census Gazetteer file; or a
-            GeoDataFrame of points or polygons in any coordinate system.
+        source: A table with `lat`, `lon` and perhaps `area_km2` or `aland_m2`; a Census Gazetteer file; or a map
+            file or GeoDataFrame of points or polygons in any coordinate system.
         region: The column of ids, if the table has it. Otherwise `GEOID`, or else the first column.
     """
     if isinstance(source, Regions):
         return source
-    table = read_table(source, role="regions")
-    if hasattr(source, "crs") and hasattr(source, "geometry"):
-        column = _id_column(table, region, [source.geometry.name])
-        lat, lon, area = _measure_shapes(source.geometry, table)
-        return Regions(unique_ids(table, column), lat, lon, area, table, table.name)
+    table = read_table(source, role="regions", names=("lat", "lon"))
+    if table.shapes is None:
+        column, regions = _from_coordinates(table, region)
+    else:
+        column = _id_column(table, region, [table.shapes.name])
+        regions = Regions(unique_ids(table, column), *_measure_shapes(table.shapes, table), table, table.name)
+    _check_not_radians(regions)
+    extent = "without areas" if regions.area_km2 is None else f"of {regions.area_km2.sum():,.0f} km2 in all"
+    account(f"{table.name}: read {counted(len(regions), 'region')} {extent}, with ids in {column!r}.")
+    return regions
+
+
+def _from_coordinates(table: Table, region: str | None) -> tuple[str, Regions]:
+    """The column of ids, and the regions."""
     lat_name, lon_name = table.find(*_LATITUDE), table.find(*_LONGITUDE)
     if lat_name is None or lon_name is None:
         raise InputError(
@@ -72,7 +83,7 @@ def read_regions(source: TableInput, *, region: str | None = None) -> Regions:
     lat, lon, area = table.numbers(lat_name), table.numbers(lon_name), _areas(table)
     _check_degrees(table, lat, lon, lat_name, lon_name)
     _check_not_swapped(table, lat, lon, area, lat_name, lon_name)
-    return Regions(unique_ids(table, column), lat, np.where(lon > 180, lon - 360, lon), area, table, table.name)
+    return column, Regions(unique_ids(table, column), lat, np.where(lon > 180, lon - 360, lon), area, table, table.name)
 
 
 def _id_column(table: Table, region: str | None, taken: list[str]) -> str:
@@ -109,8 +120,27 @@ def _check_degrees(table: Table, lat: Floats, lon: Floats, lat_name: str, lon_na
         raise table.refusal(int(bad_lat.argmax()), lat_name, reason)
     for bad, name, what in ((bad_lat, lat_name, "latitude"), (bad_lon, lon_name, "longitude")):
         if bad.any():
-            reason = f"is no {what} in degrees. Convert projected coordinates, or pass a GeoDataFrame with its CRS"
+            reason = f"is no {what} in degrees. Convert projected coordinates, or give a map with its CRS"
             raise table.refusal(int(bad.argmax()), name, reason)
+
+
+def _check_not_radians(regions: Regions) -> None:
+    """Read as degrees, any coordinates in radians lie in the open sea, in the Gulf of Guinea.
+
+    So do those of a made-up map. It shows by round numbers, or by touching (0, 0), where nobody lives in either unit.
+    """
+    lat, lon = regions.lat, regions.lon
+    if not (
+        _INHABITED[0] < np.degrees(lat.min()) and np.degrees(lat.max()) < _INHABITED[1] and np.abs(lon).max() < 6.3
+    ):
+        return
+    touches = [values.min() < 0.05 and values.max() > -0.05 for values in (lat, lon)]
+    if all(touches) or not np.ptp(lat) or np.allclose([lat, lon], np.round([lat, lon], 2), rtol=0, atol=1e-9):
+        return
+    raise InputError(
+        f"{regions.source}: the coordinates look like radians. As degrees, they put every region in the open sea, near "
+        f"latitude {np.median(lat):.2f} and longitude {np.median(lon):.2f}. Multiply them by 180 / pi."
+    )
 
 
 def _check_not_swapped(
@@ -139,7 +169,7 @@ def _crowding(lat: Floats, lon: Floats, area: Floats) -> float:
 def _measure_shapes(shapes: Any, table: Table) -> tuple[Floats, Floats, Floats | None]:
     """Centroids in degrees, and areas on an equal-area projection around the shapes."""
     if shapes.crs is None:
-        raise InputError(f"{table.name} has no coordinate system. Say which it is in with set_crs().")
+        raise InputError(f"{table.name} has no coordinate system. Give a shapefile its .prj file, or use set_crs().")
     absent = (shapes.isna() | shapes.is_empty).to_numpy()
     if absent.any():
         raise InputError(f"{table.where(int(absent.argmax()), shapes.name)}: the geometry is empty.")

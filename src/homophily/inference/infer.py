@@ -7,12 +7,15 @@ from typing import Any
 import numpy as np
 
 from homophily.data.sci.alignment import read_geosocial
+from homophily.data.survey.reading import survey_tables
 from homophily.inference.analysis.effort import Effort, default_draws
 from homophily.inference.context import read_context
 from homophily.inference.fit import Fit
 from homophily.inference.inputs import check_coordinates, check_region_count, observe
 from homophily.inference.model.factorisation import models_for
 from homophily.inference.model.options import ModelOptions
+from homophily.inference.unit_checks import check_units
+from homophily.io.missing import Missing
 from homophily.io.table import TableInput
 from homophily.report.caveats.model import failed_placebos, imputed_pairs, survey_caveats
 from homophily.support.arrays import Seed
@@ -31,6 +34,7 @@ def infer(
     region: str | None = None,
     count: str | None = None,
     counts: Sequence[str] | None = None,
+    missing: Missing = None,
     users: TableInput | None = None,
     survey: TableInput | None = None,
     sci_region: str | None = None,
@@ -60,11 +64,12 @@ def infer(
     Args:
         sci: The Social Connectedness Index: a file, a glob of shards, a zip archive or a frame.
         population: People by region and group, as a long or wide table.
-        regions: Each region's latitude, longitude and area, or a GeoDataFrame.
+        regions: Each region's latitude, longitude and area; or a map file or GeoDataFrame.
         group: The variables: columns of a long table.
         region: The population's column of regions; by default its first.
         count: The column of counts; by default `count`.
         counts: For a wide table, its columns, one per group.
+        missing: Marks for an unknown label or a withheld count, in the population, the users and the survey.
         users: The platform's users, laid out like the population. They give exposure and the population gives
             opportunities. By default everyone is a user.
         survey: Evidence on whom people are tied to: a mixing table, a survey's own rows, or a list of these. Without
@@ -115,14 +120,19 @@ def infer(
         region=region,
         count=count,
         counts=counts,
+        missing=missing,
         users=users,
         sci_region=sci_region,
         max_unmatched=number(max_unmatched, "max_unmatched", 0, 1),
     )
     check_region_count(len(inputs.population.regions))
-    observed, context = observe(inputs), read_context(inputs, survey)
+    observed, context = (
+        observe(inputs),
+        read_context(inputs, None if survey is None else survey_tables(survey, missing)),
+    )
     models = models_for(options, observed.groups_by_variable)
     check_coordinates(observed, inputs.regions.source)
+    check_units(observed, options.mean_degree, context.areas)
 
     from homophily.inference.pipeline import fit_and_stack
 

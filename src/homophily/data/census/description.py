@@ -54,6 +54,7 @@ class RowsDescription(Description):
         recode: Per variable and category, the rule for its rows. The first rule that holds decides.
         keep: Only rows that pass all these tests count.
         drop: Rows that pass any of these tests do not.
+        missing: Marks for an unknown label or a withheld count.
     """
 
     file: Location
@@ -61,6 +62,7 @@ class RowsDescription(Description):
     recode: dict[str, dict[str, Rule]] = Field(default_factory=dict)
     keep: dict[str, Test] = Field(default_factory=dict)
     drop: dict[str, Test] = Field(default_factory=dict)
+    missing: Texts | None = None
 
     @model_validator(mode="after")
     def _distinct_variables(self) -> Self:

@@ -15,10 +15,12 @@ from homophily.data.ids import find_labels, id_keys, match_ids
 from homophily.data.population import Population, read_population
 from homophily.data.totals import without_total_row
 from homophily.io.description import describe
+from homophily.io.labels import encode
+from homophily.io.missing import Missing, missing_marks
 from homophily.io.table import Table, TableInput, read_table
 from homophily.support.arrays import Bools, Floats, Ints, Labels
 from homophily.support.errors import InputError
-from homophily.support.feedback import note
+from homophily.support.feedback import account, note
 from homophily.support.wording import counted, listing
 
 RESERVED = ("region", "count")
@@ -38,8 +40,9 @@ def _passes(table: Table, column: str, test: Test) -> Bools:
     if isinstance(test, Range):
         values = table.numbers(column, allow_missing=True, strict=False)
         return (test.at_least <= values) & (values < test.below)
-    codes, labels = table.codes(column, allow_missing=True)
-    return np.append(pd.Index(id_keys(labels)).isin(id_keys(test)), "" in test)[codes]
+    codes, labels = encode(table.frame[table.column(column)], fold_case=True)  # Tests may name missing marks.
+    named = np.append(pd.Index(id_keys(labels)).isin(id_keys(test)), False)[codes]
+    return named | (table.codes(column, allow_missing=True)[0] < 0) if "" in test else named
 
 
 def _kept(table: Table, keep: Mapping[str, Test], drop: Mapping[str, Test]) -> Bools:
@@ -52,9 +55,11 @@ def _kept(table: Table, keep: Mapping[str, Test], drop: Mapping[str, Test]) -> B
     return kept
 
 
-def read_rows(description: RowsDescription, role: str) -> Table:
-    """The rows of a description's table that count."""
-    table = read_table(description.file, role=role)
+def read_rows(description: RowsDescription, role: str, names: Sequence[str] = ()) -> Table:
+    """The rows of a description's table that count. `names` are columns that it has beside those of the variables."""
+    plain = [variable for variable in description.variables if variable not in description.recode]
+    expected = [*names, *plain, *description.keep, *description.drop]
+    table = read_table(description.file, role=role, names=expected, missing=description.missing)
     if table.columns[0] not in map(table.column, description.keep):  # Else the total may be what is wanted.
         table = without_total_row(table)
     kept = _kept(table, description.keep, description.drop)
@@ -106,9 +111,13 @@ def read_recoded(description: TableDescription, role: str) -> Recoded:
 
 
 def _read_long(description: TableDescription, role: str) -> Population:
-    table, variables = read_rows(description, role), description.variables
+    table = read_rows(description, role, list(filter(None, [description.region, description.count])))
+    variables, listed = description.variables, bool(description.missing)
     description.check_recodes(variables, table.name)
-    coded = {variable: categorise(table, variable, description.recode) for variable in variables}
+    coded = {
+        v: categorise(table, v, description.recode, allow_missing=listed or v not in description.recode)
+        for v in variables
+    }
     read = [table.column(c) for v in variables for c in _columns_read(v, description.recode.get(v, {"": []}))]
     count = description.count and table.column(description.count)
     region = description.region or table.id_column(besides=[*read, count or ""])
@@ -129,7 +138,8 @@ def _read_long(description: TableDescription, role: str) -> Population:
 
 def _read_wide(description: TableDescription, role: str) -> Recoded:
     named = [*description.keep, *description.drop, *(name for cell in description.cells().values() for name in cell)]
-    name, tables = open_tables(description.file, role, margins=any(MARGIN.fullmatch(each.upper()) for each in named))
+    margins = any(MARGIN.fullmatch(each.upper()) for each in named)
+    name, tables = open_tables(description.file, role, margins=margins, missing=description.missing)
     recipe_name = description.recipe
     if not description.columns and not recipe_name:
         recipe_name = find_recipe([column.upper() for table in tables for column in table.columns], name)
@@ -164,6 +174,10 @@ def _read_wide(description: TableDescription, role: str) -> Recoded:
     if not known.any():
         raise InputError(f"{name} has counts for no region.")
     people = np.ascontiguousarray(counts.T[known]).reshape(-1, *shape)
+    account(
+        f"{name}: read {people.sum():,.0f} people in {counted(len(people), 'region')}, by {listing(variables)}"
+        + (f", with the recipe {recipe_name!r}." if recipe else ".")
+    )
     return Recoded(
         Population(joined.regions[known], tuple(variables), groups, people, name), joined.regions[~known], recipe
     )
@@ -232,6 +246,7 @@ def recode(
     keep: Mapping[str, Any] | None = None,
     drop: Mapping[str, Any] | None = None,
     rename: Mapping[str, str] | None = None,
+    missing: Missing = None,
 ) -> pd.DataFrame:
     """Turn census tables, any wide or long table, or weighted microdata into a long table of people.
 
@@ -252,12 +267,13 @@ def recode(
         keep: Columns with the values or range that a row must have.
         drop: Columns with values or a range that exclude a row.
         rename: Old region ids and their new ones.
+        missing: Marks for an unknown label or a withheld count.
 
     Returns:
         `region`, a column per variable, and `count`: the population table that `infer` and `segregation` take.
     """
     options = {"recipe": recipe, "region": region, "variables": variables, "count": count, "columns": columns}
-    options |= {"recode": recode, "keep": keep, "drop": drop, "rename": rename}
+    options |= {"recode": recode, "keep": keep, "drop": drop, "rename": rename, "missing": missing_marks(missing)}
     given = {"file": source} | {name: value for name, value in options.items() if value is not None}
     recoded = read_recoded(describe(TableDescription, given, name="recode"), "source")
     if recoded.recipe:

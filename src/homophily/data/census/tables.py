@@ -1,4 +1,4 @@
-"""What the columns of the US Census Bureau's tables mean: estimates, margins of error, annotations and labels."""
+"""The US Census Bureau's tables, joined by region: their estimates, margins of error and labels."""
 
 import re
 from collections.abc import Sequence
@@ -8,79 +8,32 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
+from homophily.data.census.layouts import widened, with_codebook
+from homophily.data.census.subtotals import subtotal_lines
+from homophily.data.census.values import census_numbers
 from homophily.data.census_recipes import Recipe
 from homophily.data.ids import match_ids, unique_ids
 from homophily.data.totals import without_total_row
 from homophily.io.census_exports import PREFIX
 from homophily.io.files import find_files, is_path, source_name
 from homophily.io.formats import read_sheet
-from homophily.io.labels import as_text
 from homophily.io.layout import column_key
+from homophily.io.missing import Missing
 from homophily.io.sheet import Sheet
 from homophily.io.table import Table, TableInput, join_sheets, read_table
 from homophily.support.arrays import Bools, Floats, Ints, Labels
 from homophily.support.errors import InputError
-from homophily.support.feedback import note
+from homophily.support.feedback import account, note
 from homophily.support.options import flag
-from homophily.support.wording import listing
+from homophily.support.wording import counted, listing
 
 ESTIMATE = re.compile(r"[A-Z]+\d\w*_\d{3,4}(E|PE|N|C|P)|[PH][A-Z]*\d{3}[A-Z]?\d{3}")
 """The name of a column of estimates or counts."""
 MARGIN = re.compile(r"[A-Z]+\d\w*_\d{3,4}(P?M|P?[EM]A|NA)")
 """The name of a column of margins of error, or of annotations."""
 _PUBLISHED = re.compile(r"[A-Z\d_]+")
-_UNAVAILABLE_CODES = (-222222222, -333333333, -666666666, -888888888, -999999999)
-# An estimate that is controlled to an independent total has no sampling error.
-_CONTROLLED, _CONTROLLED_CODE = "*****", -555555555
-_ANNOTATIONS = pa.array([_CONTROLLED, "(X)", "N", "-", "**", "***", "null", ""])
-
-
-def census_numbers(table: Table, columns: Sequence[str]) -> Floats:
-    """Numbers `[columns, rows]`, with NaN where the Bureau gives an annotation in place of a value."""
-    values, texts = np.empty((len(columns), len(table))), {}
-    for at, column in enumerate(columns):
-        cells = table.frame[column]
-        if cells.dtype.kind in "iuf":
-            values[at] = _decoded(table.numbers(column, allow_missing=True))
-        else:
-            texts[at] = as_text(cells)
-    if not texts:
-        return values
-    # The Bureau's own spelling, with at most two decimals, is read once for each distinct value of all columns.
-    coded = pa.concat_arrays(list(texts.values())).dictionary_encode()
-    distinct, codes = _unannotated(coded.dictionary), coded.indices.to_numpy().reshape(len(texts), -1)
-    plain = pc.match_substring_regex(distinct, r"^-?\d+(\.\d\d?)?$").fill_null(True)
-    numbers = pc.if_else(plain, distinct, None).cast(pa.float64()).to_numpy(zero_copy_only=False)
-    values[list(texts)] = _decoded(numbers)[codes]
-    if not pc.all(plain).as_py():
-        formatted = list(compress(texts, ~plain.to_numpy(zero_copy_only=False)[codes].all(axis=1)))
-        bounds = {columns[at]: _as_bounds(_unannotated(texts[at]), table.name, columns[at]) for at in formatted}
-        frame = pd.DataFrame({name: pd.arrays.ArrowExtensionArray(text) for name, text in bounds.items()})
-        written = replace(table, frame=frame.set_axis(table.frame.index))
-        values[formatted] = _decoded(written.matrix([columns[at] for at in formatted], allow_missing=True).T)
-    return values
-
-
-def _decoded(values: Floats) -> Floats:
-    """Numbers without the large negative ones that stand for annotations in API replies."""
-    return np.where(np.isin(values, _UNAVAILABLE_CODES), np.nan, np.where(values == _CONTROLLED_CODE, 0.0, values))
-
-
-def _unannotated(text: pa.Array) -> pa.Array:
-    text = pc.utf8_trim_whitespace(text)
-    return pc.if_else(pc.is_in(text, _ANNOTATIONS), pc.if_else(pc.equal(text, _CONTROLLED), "0", None), text)
-
-
-def _as_bounds(text: pa.Array, name: str, column: str) -> pa.Array:
-    """Open-ended values, such as the median `250,000+`, as their bounds."""
-    bounded = text.filter(pc.or_(pc.ends_with(text, "+"), pc.ends_with(text, "-")))
-    if not len(bounded):
-        return text
-    note(f"{name}: open-ended values of {column}, such as {bounded[0].as_py()!r}, are read as their bounds.")
-    return pc.replace_substring_regex(text, r"(\d)[+-]$", r"\1")
+_NHGIS_ESTIMATE = re.compile(r"[A-Z][A-Z\d]{2}([A-Z\d]?E)?\d{3}")
 
 
 @dataclass(frozen=True)
@@ -100,6 +53,11 @@ class JoinedTables:
         tables = [without_total_row(table) for table in tables]
         for table in tables:
             column = table.column(region) if region else table.find("GEO_ID", "GEOID") or table.id_column()
+            if ESTIMATE.fullmatch(column) or MARGIN.fullmatch(column):
+                raise InputError(
+                    f"{table.name} has no column of ids: {column!r} holds counts. Give the Census API's reply as it "
+                    "came, in a .json file, or add a column GEO_ID."
+                )
             ids = unique_ids(table, column)
             _refuse_mixed_levels(ids, table.name)
             found = match_ids(ids, regions, names=(table.name, tables[0].name)) if rows else np.full(len(ids), -1)
@@ -171,11 +129,11 @@ class JoinedTables:
 
 
 def _counts(table: Table, columns: Sequence[str]) -> Floats:
-    """`census_numbers` for counts. Only the Bureau's own columns may lack a value."""
+    """`census_numbers` for counts. Other columns than the Bureau's may lack a value only under `missing`."""
     official = np.array([bool(ESTIMATE.fullmatch(column.upper())) for column in columns], dtype=bool)
     values = np.empty((len(columns), len(table)))
     values[official] = census_numbers(table, list(compress(columns, official)))
-    values[~official] = table.matrix(list(compress(columns, ~official))).T
+    values[~official] = table.matrix(list(compress(columns, ~official)), allow_missing=bool(table.missing)).T
     _refuse_first(table, columns, values < 0, "is negative")
     return values
 
@@ -203,7 +161,7 @@ def _label_key(parts: Sequence[str]) -> list[str]:
     return [word for word in words if word not in ("", "estimate", "total")]
 
 
-def open_tables(source: TableInput, role: str, *, margins: bool) -> tuple[str, list[Table]]:
+def open_tables(source: TableInput, role: str, *, margins: bool, missing: Missing = None) -> tuple[str, list[Table]]:
     """A name for some files or frames, and their tables. Files with the same columns are stacked into one.
 
     Without `margins`, the margins of error and annotations, which are most of an export, need not be read.
@@ -212,18 +170,20 @@ def open_tables(source: TableInput, role: str, *, margins: bool) -> tuple[str, l
     if not is_path(source):
         several = isinstance(source, list | tuple) and len(source) and all(hasattr(each, "columns") for each in source)
         frames: Any = source if several else [source]
-        return name, [_as_published(read_table(frame, role=role)) for frame in frames]
+        return name, [_as_published(read_table(frame, role=role, missing=missing)) for frame in frames]
     alike: dict[frozenset[str], dict[str, Sheet]] = {}
     for file in find_files(source, role=role):
-        sheet = read_sheet(file, header=True, unwanted=None if margins else MARGIN)
+        sheet = with_codebook(read_sheet(file, header=True, unwanted=None if margins else MARGIN), file)
         if not len(sheet.cells):
             raise InputError(f"{file.name} has no rows.")
         alike.setdefault(frozenset(sheet.cells.column_names), {})[file.name] = sheet
-    return name, [_as_published(join_sheets(name, sheets)) for sheets in alike.values()]
+    tables = (read_table(join_sheets(name, sheets), role=role, missing=missing) for sheets in alike.values())
+    return name, list(map(_as_published, tables))
 
 
 def _as_published(table: Table) -> Table:
-    """The Bureau's columns under its own spelling, where they have become `b03002_001e` or `B03002 001E`."""
+    """The Bureau's columns under its own spelling, where they have become rows, `b03002_001e` or `B03002 001E`."""
+    table = widened(table)
     keys = {column: column_key(column).upper() for column in table.columns if not _PUBLISHED.fullmatch(column)}
     names = {
         column: key
@@ -236,37 +196,50 @@ def _as_published(table: Table) -> Table:
     return replace(table, frame=table.frame.rename(columns=names), descriptions=descriptions)
 
 
-def read_census(source: TableInput, *, long: bool = False) -> pd.DataFrame:
-    """Read data.census.gov exports (CSV or zip) or Census API replies (JSON) as numbers.
+def read_census(source: TableInput, *, long: bool = False, subtotals: bool = False) -> pd.DataFrame:
+    """Read census tables as numbers: from data.census.gov, the Census API (JSON), tidycensus or NHGIS.
 
     Annotations that stand for no value, such as `(X)`, `N`, `-` and -666666666, become NaN. The margin of error of a
     controlled estimate (`*****`) is 0. States listed among smaller regions are left out, with a note.
 
     Args:
         source: A path, glob or list of paths. Different tables are joined by region; parts of one are stacked.
-        long: Give a row per region and column, with the column's label and margin of error.
+        long: Give a row per region and column, with the column's label and margin of error. Of a table whose lines add
+            up, only the finest are given, so that everyone is counted once.
+        subtotals: With `long`, also give the lines that are totals of others.
 
     Returns:
         `region`, `name` and a column per estimate; or, if `long`, the columns `region`, `name`, `column`, `label`,
         `estimate` and `margin_of_error`.
     """
-    long = flag(long, "long")
+    long, subtotals = flag(long, "long"), flag(subtotals, "subtotals")
     joined = JoinedTables.of(*open_tables(source, "census table", margins=long), None)
     present = joined.columns
-    columns = [column for column in present if ESTIMATE.fullmatch(column)]
+    columns = list(filter(ESTIMATE.fullmatch, present))
+    if not columns and "GISJOIN" in present:
+        columns = list(filter(_NHGIS_ESTIMATE.fullmatch, present))
     if not columns:
         raise InputError(
             f"{joined.name} has no columns of census estimates, such as B03002_001E or P9_001N. "
             f"Its columns are {listing(present, 10)}."
         )
     places = pd.DataFrame({"region": joined.regions, "name": joined.text("NAME")})
-    estimates = joined.numbers(columns).T
+    estimates = joined.numbers(columns)
+    account(
+        f"{joined.name}: read {counted(len(columns), 'line')} of census tables for {counted(len(places), 'region')}."
+    )
     if not long:
-        return pd.concat([places, pd.DataFrame(estimates, columns=columns, copy=False)], axis=1)
-    errors = [column[:-1] + "M" if column.endswith("E") else "" for column in columns]
+        return pd.concat([places, pd.DataFrame(estimates.T, columns=columns, copy=False)], axis=1)
+    legend = pd.DataFrame({"column": columns, "label": [joined.label(column).strip(" !") for column in columns]})
+    if not subtotals and (sums := subtotal_lines(columns, legend["label"].tolist(), estimates)).any():
+        note(
+            f"{joined.name}: left out {counted(sums.sum(), 'line')} that others add up to "
+            f"({listing(compress(columns, sums))}). subtotals=True keeps them."
+        )
+        legend, estimates = legend[~sums], estimates[~sums]
+    errors = [column[:-1] + "M" if column.endswith("E") else "" for column in legend["column"]]
     given = [at for at, error in enumerate(errors) if error in present]
     margins = np.full(estimates.shape, np.nan)
-    margins[:, given] = joined.numbers([errors[at] for at in given]).T
-    legend = pd.DataFrame({"column": columns, "label": [joined.label(column).strip(" !") for column in columns]})
+    margins[given] = joined.numbers([errors[at] for at in given])
     rows = places.astype("category").merge(legend.astype("category"), how="cross")
-    return rows.assign(estimate=estimates.ravel(), margin_of_error=margins.ravel())
+    return rows.assign(estimate=estimates.T.ravel(), margin_of_error=margins.T.ravel())

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -11,10 +12,11 @@ from homophily.data.regions import Regions, read_regions
 from homophily.data.sci.connectedness import Connectedness, read_connectedness
 from homophily.data.sci.coverage import estimate_people, inside
 from homophily.data.sci.small_areas import Nesting
+from homophily.io.missing import Missing
 from homophily.io.table import TableInput
 from homophily.support.arrays import Floats, Labels
 from homophily.support.errors import InputError
-from homophily.support.feedback import note
+from homophily.support.feedback import account, note
 from homophily.support.wording import counted, listing
 
 NO_COUNTS, NO_COORDINATES, NO_SCI, NO_USERS = "no counts", "no coordinates", "no SCI", "no users"
@@ -77,6 +79,7 @@ def read_geosocial(
     region: str | None = None,
     count: str | None = None,
     counts: Sequence[str] | None = None,
+    missing: Missing = None,
     users: TableInput | None = None,
     max_unmatched: float = 0.02,
     sci_region: str | None = None,
@@ -91,6 +94,7 @@ def read_geosocial(
         region: The population's column of regions; by default its first.
         count: The counts of a long table; by default `count`.
         counts: The columns of a wide table.
+        missing: Marks for an unknown label or a withheld count.
         users: The platform's users, laid out like the population.
         max_unmatched: The largest share of the area's people who may live in regions that some input lacks.
         sci_region: The column of `regions` that names each one's SCI region, if those are larger.
@@ -98,10 +102,11 @@ def read_geosocial(
     _check_share(max_unmatched)
     if count is None and not counts:
         count = "count"
-    people = read_population(population, region=region, group=group, count=count, counts=counts)
+    read_people = partial(read_population, region=region, group=group, count=count, counts=counts, missing=missing)
+    people = read_people(population)
     places = read_regions(regions)
     if users is not None:
-        users = read_population(users, region=region, group=group, count=count, counts=counts, role="users")
+        users = read_people(users, role="users")
     nesting = None
     if sci_region is not None:
         nesting = Nesting.of(people, places, users and users_like(users, people), sci_region, max_unmatched)
@@ -176,6 +181,10 @@ def align(
     connectedness, rows = connectedness.take(np.flatnonzero(used[rows])), rows[used[rows]]
     beyond = np.flatnonzero(~used & (people > 0) & (places >= 0))
     groups = population.take(rows).occupied_groups()
+    account(
+        f"{sci_name}: read {counted(len(connectedness.sci), 'pair')} among {counted(len(rows), 'region')} with "
+        f"{people[rows].sum():,.0f} people; {counted(len(beyond), 'other region')} count as opportunities only."
+    )
     ids = _fullest(connectedness.regions, population.regions[rows], regions.ids[places[rows]])
     return GeosocialInputs(
         replace(connectedness, regions=ids),

@@ -73,7 +73,10 @@ def read_connectedness(source: TableInput, *, keep: Labels | None = None) -> Con
 def _pairs(table: Table) -> Connectedness:
     user, friend, value, release = sci_columns(table.columns, table.name)
     (ego, egos), (alter, alters) = encoded_ids(table, user), encoded_ids(table, friend)
-    sci = table.numbers(value, minimum=0)
+    sci = table.numbers(value)
+    if len(sci) and sci.min() < 0:
+        reason = "is negative, as a logged or standardised SCI is. Give `scaled_sci` as it was published"
+        raise table.refusal(int((sci < 0).argmax()), value, reason)
     # One column, or one shard, may have lost its leading zeros; the longest spelling stands for all.
     spellings = pd.Series([*egos.to_pylist(), *alters.to_pylist()], dtype=object)
     longest = spellings.str.len().groupby(id_keys(spellings.to_numpy())).transform("idxmax")

@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 from homophily.data.census.recode import long_frame
 from homophily.data.population import Population, read_population
 from homophily.io.description import describe
+from homophily.io.missing import Missing, missing_marks
 from homophily.io.table import TableInput
 from homophily.population.categories import RegionList
 from homophily.population.description import RegionsDescription, UsageDescription
@@ -49,6 +50,7 @@ def platform_usage(
     group: str | Sequence[str],
     region: str | None = None,
     count: str = "count",
+    missing: Missing = None,
     uses: str = "uses",
     weight: str | None = None,
     regions: TableInput | None = None,
@@ -72,6 +74,7 @@ def platform_usage(
         group: The population's variables. Each gets an effect.
         region: The population's column of regions; by default the first.
         count: The population's column of counts.
+        missing: Marks for an unknown label or a withheld count, in the population and the surveys.
         uses: The surveys' column of answers: yes or no, 1 or 0, true or false.
         weight: The surveys' column of weights.
         regions: A table with region ids in its first column and the `areas`, if the population lacks those columns.
@@ -91,7 +94,9 @@ def platform_usage(
     diagnostics = flag(diagnostics, "diagnostics")
     several = surveys if isinstance(surveys, list | tuple) else [surveys]
     options = {
-        "surveys": [{"uses": uses, "weight": weight} | _keys(survey) for survey in several],
+        "surveys": [
+            {"uses": uses, "weight": weight, "missing": missing_marks(missing)} | _keys(survey) for survey in several
+        ],
         "reach": None if reach is None else _keys(reach),
         "areas": as_names(areas),
         "interactions": interactions,
@@ -99,7 +104,9 @@ def platform_usage(
     }
     description = describe(UsageDescription, options, name="platform_usage")
     attributes = description.areas if regions is None else None
-    people = read_population(population, region=region, group=group, count=count, attributes=attributes)
+    people = read_population(
+        population, region=region, group=group, count=count, missing=missing, attributes=attributes
+    )
     if regions is not None:
         people = RegionList.read(RegionsDescription(file=regions)).annotate(people, description.areas)
     usage = estimate_usage(description, people, random_generator(0 if rng is None else rng))
