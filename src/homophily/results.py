@@ -8,8 +8,10 @@ from typing import Any
 import pandas as pd
 
 from homophily.io.output import PathLike, atomic_file
+from homophily.report.folders.claim import claim_folder
 from homophily.report.folders.observed import PAGES
-from homophily.report.folders.record import PAGE, RECORD, read_record
+from homophily.report.folders.ownership import PAGE_WRITER
+from homophily.report.folders.record import PAGE, RECORD, Record, read_record
 from homophily.report.pages.inferred import inferred_page
 from homophily.report.pages.page import Page, render
 from homophily.support.errors import InputError
@@ -22,15 +24,18 @@ def write_report(source: Any, path: PathLike | None = None) -> Path:
         source: A `Fit` or `Study`, a saved fit, or a folder that `homophily infer`, `study`, `network` or `cliques`
             wrote. Nothing is fitted again.
         path: A file that ends in `.html`, or a folder to write `report.html` in. By default the folder of `source`.
+            A file that is there already must be a report.
 
     Returns:
         The path of the page.
     """
     saved = Path(source).expanduser() if isinstance(source, str | os.PathLike) else None
     target = _target(path, saved)
-    text = render(_page_of(source) if saved is None else _saved_page(saved))
-    with atomic_file(target) as temporary:
-        temporary.write_bytes(text.encode())
+    page = target.resolve() if target.is_symlink() else target
+    with claim_folder(page.parent, PAGE_WRITER, [page.name]):
+        text = render(_page_of(source) if saved is None else _saved_page(saved))
+        with atomic_file(page) as temporary:
+            temporary.write_bytes(text.encode())
     return target
 
 
@@ -61,31 +66,36 @@ def _page_of(source: Any, more: Mapping[str, pd.DataFrame] | None = None) -> Pag
 
 
 def _saved_page(saved: Path) -> Page:
-    """If several commands wrote to one folder, the page is of the one whose main table is there now."""
+    """The page of a saved result, or of the last command that reported in a folder."""
     if not saved.exists():
         raise InputError(f"Cannot open {saved}: there is no such folder.")
     record = read_record(saved)
-    current = record if record and record.unchanged(saved, next(iter(record.tables))) else None
-    if current and current.command in PAGES:
-        tables = {name: current.read(saved, name) for name in current.tables}
-        return PAGES[current.command](current.show, tables, current.scope, current.settings)
+    if record and record.command in PAGES:
+        return _observed_page(saved, record)
 
     from homophily.inference.fit import FIT_FILE, load
     from homophily.inference.reporting import OPTIONAL_TABLES
     from homophily.study.study import STUDY_FILE, load_study
 
-    study_is_last = current is None or current.command == "study"
-    if saved.name == STUDY_FILE or (study_is_last and (saved / STUDY_FILE).exists()):
+    if saved.name == STUDY_FILE or (record.command == "study" if record else (saved / STUDY_FILE).exists()):
         return _page_of(load_study(saved))
-    if record and record.command in PAGES:
-        raise InputError(
-            f"{saved / next(iter(record.tables))} is missing, or has changed since `homophily {record.command}` wrote "
-            "it. Run that command again."
-        )
-    if saved.is_dir() and not (saved / FIT_FILE).exists():
+    if saved.is_dir() and not record and not (saved / FIT_FILE).exists():
         raise InputError(
             f"{saved} holds no results of infer, study, network or cliques: it has no {FIT_FILE}, "
             f"{STUDY_FILE} or {RECORD}."
         )
-    more = {name: record.read(saved, name) for name in OPTIONAL_TABLES if record and record.unchanged(saved, name)}
+    # A fit that was saved over the command's own has nothing to do with the tables beside it.
+    own = record if record and (not record.files or record.unchanged(saved, FIT_FILE)) else None
+    more = {name: own.read(saved, name) for name in OPTIONAL_TABLES if own and own.unchanged(saved, name)}
     return _page_of(load(saved), more)
+
+
+def _observed_page(folder: Path, record: Record) -> Page:
+    main = next(iter(record.tables))
+    if not record.unchanged(folder, main):
+        raise InputError(
+            f"{folder / main} is missing, or has changed since `homophily {record.command}` wrote it. Run that "
+            "command again."
+        )
+    tables = {name: record.read(folder, name) for name in record.tables}
+    return PAGES[record.command](record.show, tables, record.scope, record.settings)

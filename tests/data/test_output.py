@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import re
 
 import numpy as np
 import pandas as pd
@@ -65,11 +66,24 @@ def test_a_failure_leaves_earlier_files_alone(tmp_path, monkeypatch):
     with pytest.raises(ZeroDivisionError):
         write_files(tmp_path, {"a": new, "b": lambda path: 1 / 0})
     monkeypatch.setattr(os, "replace", replace)
-    with pytest.raises(OSError, match="disk full"):
+    with pytest.raises(InputError, match=re.escape(f"{tmp_path / 'c'}: disk full")):
         write_files(tmp_path, {"a": new, "b": new, "c": new})
     assert contents() == {"a": "old"}
     write_files(tmp_path, {"a": new, "b": new})
     assert contents() == {"a": "new", "b": "new"}
+
+
+def test_earlier_files_outlive_a_failure_to_put_them_back(tmp_path, monkeypatch):
+    def replace(source, target, real=os.replace):
+        if target.parent == tmp_path:
+            raise OSError("the disk is gone")
+        real(source, target)
+
+    (tmp_path / "a").write_text("old")
+    monkeypatch.setattr(os, "replace", replace)
+    with pytest.raises(InputError, match="the disk is gone"):
+        write_files(tmp_path, dict.fromkeys("ab", lambda path: path.write_text("new")))
+    assert [path.read_text() for path in tmp_path.glob("*/a")] == ["old"]
 
 
 def test_bad_destinations(tmp_path):

@@ -75,6 +75,18 @@ def test_format_2_opens_with_its_small_areas_and_its_ranges():
     assert "survey" in fit.sources and list(fit.best.undetermined) == ["age"]
 
 
+def test_no_damage_to_a_saved_fit_goes_unseen(tmp_path):
+    whole, path = (STORED / "format_2.nc").read_bytes(), tmp_path / "fit.nc"
+    flips = [*np.random.default_rng(0).integers(len(whole), size=40), 0, *range(len(whole) - 90, len(whole), 8)]
+    damaged = [whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :] for at in flips]
+    for length in (1, 82, 83, 5000, len(whole) // 2, len(whole) - 100):
+        damaged += [whole[:-length], whole[:-length] + bytes(length)]
+    for content in damaged:
+        path.write_bytes(content)
+        with pytest.raises(hp.InputError, match=r"fit\.nc.*damaged"):
+            hp.load(path)
+
+
 def test_files_that_are_not_fits_are_named(fit, tmp_path):
     fit.save(tmp_path)
     (tmp_path / "cut.nc").write_bytes((tmp_path / "fit.nc").read_bytes()[:5000])

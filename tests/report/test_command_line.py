@@ -40,7 +40,8 @@ def test_a_newcomers_slip_gets_one_message_with_the_remedy(cli, network_files, t
     monkeypatch.chdir(tmp_path)
     files = {"EDGES": network_files[0], "NODES": network_files[2]}
     outcome = cli(*(files.get(word, word) for word in line.split()))
-    assert (outcome.status, outcome.out, outcome.err.count("\n")) == (2, "", 1) and words in outcome.err
+    assert (outcome.status, outcome.out, outcome.err.count("error:")) == (2, "", 1)
+    assert words in outcome.err.splitlines()[-1]
     assert not list(tmp_path.iterdir())
 
 

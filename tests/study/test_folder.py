@@ -7,11 +7,13 @@ import json
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import homophily as hp
 from homophily.study import reporting
+from homophily.study.steps import Steps
 from homophily.study.storage import FORMAT
 
 STORED = Path(__file__).parent / "stored"
@@ -63,3 +65,27 @@ def test_a_page_that_fails_leaves_the_folder_as_it_was(study, tmp_path, monkeypa
 def test_the_page_is_rebuilt_as_the_study_wrote_it(study, tmp_path):
     reporting.write_study(study, tmp_path)
     assert hp.write_report(tmp_path, tmp_path / "again.html").read_bytes() == (tmp_path / "report.html").read_bytes()
+
+
+def test_a_study_whose_tail_is_zeros_is_refused_until_it_is_written_again(study, tmp_path, monkeypatch):
+    monkeypatch.setattr(reporting, "render", lambda _: "")
+    reporting.write_study(study, tmp_path)
+    (tmp_path / "study.nc").write_bytes((tmp_path / "study.nc").read_bytes()[:-2000] + bytes(2000))
+    with pytest.raises(hp.InputError, match=r"study\.nc.*damaged"):
+        hp.load_study(tmp_path)
+    reporting.write_study(study, tmp_path)
+    pd.testing.assert_frame_equal(hp.segregation(hp.load_study(tmp_path)), hp.segregation(study))
+
+
+def test_a_step_with_any_flipped_byte_is_computed_again(tmp_path):
+    def reused():
+        steps = Steps(tmp_path, submit=None)
+        assert steps.here("count", (), lambda: {"values": np.arange(9)})["values"].tolist() == list(range(9))
+        return steps.reused
+
+    assert (reused(), reused()) == (0, 1)
+    (path,) = tmp_path.iterdir()
+    whole = path.read_bytes()
+    for at in range(0, len(whole), 7):
+        path.write_bytes(whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :])
+        assert not reused()

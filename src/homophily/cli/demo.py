@@ -24,10 +24,8 @@ def command(
     """
     from homophily.inference.infer import infer
     from homophily.inference.reporting import write_fit
-    from homophily.report.folders.record import check_folder
     from homophily.simulation.simulate import simulate
 
-    check_folder(out)
     society, inputs = simulate(REGIONS, affinity=AFFINITY, rng=seed), out / "inputs"
     society.save(inputs)
     files = (inputs / name for name in ("sci.tsv", "population.csv", "regions.csv"))

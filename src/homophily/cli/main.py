@@ -1,8 +1,10 @@
 """The entry point: finds the command, and turns the package's errors into one message and an exit status."""
 
+import errno
 import gc
+import io
 import logging
-import os
+import re
 import sys
 from importlib import import_module
 
@@ -28,6 +30,8 @@ COMMANDS = (
     "report",
 )
 """Each is a module of this package with a function `command`, and perhaps the `SECTIONS` of its help."""
+_OUT_OF_MEMORY = ("resource_exhausted", "out of memory", "bad_alloc", "can't start new thread", "failed to map segment")
+"""How JAX, C++ libraries, threads and the loader of libraries say it, none of which raises `MemoryError`."""
 
 
 def _print_version(asked: bool) -> None:
@@ -60,16 +64,24 @@ def _application(arguments: list[str]) -> typer.Typer:
 
 
 def main(arguments: list[str] | None = None) -> None:
-    """Run a command. Exits with 2 on bad input and with 3 when a fit does not converge."""
+    """Run a command. Exits with 2 on bad input, a failed write or too little memory, and with 3 if a fit fails."""
     if arguments is not None:
         return _run(arguments)
     # The process is ours. Importing pandas makes many objects and no garbage, and collecting among them, on the way and
     # again at exit, is much of a short command's time.
     gc.set_threshold(100_000, 50, 50)
+    _use_utf8()
     try:
         return _run(sys.argv[1:])
     finally:
         gc.freeze()
+
+
+def _use_utf8() -> None:
+    """Files and pipes get UTF-8 whatever the locale. A terminal keeps its encoding, and escapes what that lacks."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
 
 
 def _run(arguments: list[str]) -> None:
@@ -80,12 +92,25 @@ def _run(arguments: list[str]) -> None:
     logger.setLevel(logging.INFO)
     try:
         _application(arguments)(arguments, prog_name="homophily")
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(1)
-    except (HomophilyError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
+    except Exception as error:
+        if (message := _lack_of_memory(error)) is None and not isinstance(error, HomophilyError | OSError):
+            raise
+        print(f"error: {message or error}", file=sys.stderr)
         sys.exit(3 if isinstance(error, ConvergenceError) else 2)
     finally:
         logger.removeHandler(notes)
         logger.setLevel(level)
+
+
+def _lack_of_memory(error: BaseException | None) -> str | None:
+    """The message for an error that came of too little memory, or None for any other."""
+    if error is None:
+        return None
+    said = not isinstance(error, HomophilyError) and any(sign in str(error).lower() for sign in _OUT_OF_MEMORY)
+    if not (said or isinstance(error, MemoryError) or getattr(error, "errno", None) == errno.ENOMEM):
+        return _lack_of_memory(error.__cause__)
+    size = re.search(r"[\d.]+ ?[KMGTPE]iB", str(error))
+    return (
+        f"Out of memory{f', when {size[0]} more were needed' if size else ''}. Use fewer regions, groups or draws, "
+        "set HOMOPHILY_THREADS=1, or move to a machine with more memory."
+    )

@@ -1,6 +1,7 @@
 """Printing a result on stdout, and notes on stderr."""
 
 import logging
+import os
 import shutil
 import sys
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from homophily.cli.options import Format
+from homophily.support.errors import InputError
 from homophily.support.feedback import logger, note
 
 if TYPE_CHECKING:
@@ -20,8 +22,19 @@ def emit(frame: pd.DataFrame, format: Format | str = Format.table) -> None:
     from homophily.io.output import csv_text, json_text
 
     render = {Format.table: _aligned, Format.csv: csv_text, Format.json: json_text}[Format(format)]
-    sys.stdout.write(render(frame))
-    sys.stdout.flush()
+    print_result(render(frame))
+
+
+def print_result(text: str) -> None:
+    """Write to stdout at once, so that a failure is an error of the command and not of Python's exit."""
+    try:
+        sys.stdout.write(text)
+        sys.stdout.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python would try again on its way out.
+        if isinstance(error, BrokenPipeError):
+            sys.exit(1)
+        raise InputError(f"Cannot write the results to standard output: {error.strerror}.") from error
 
 
 def point_to_report(directory: Path) -> None:

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from homophily.cli.output import print_result
+
 
 def command(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder from infer, study, network or cliques.")],
@@ -18,4 +20,4 @@ def command(
     """
     from homophily.results import write_report
 
-    print(write_report(folder, out))
+    print_result(f"{write_report(folder, out)}\n")

@@ -21,13 +21,14 @@ from homophily.inference.model.parameters import CURVE
 from homophily.inference.space.observed import Observed
 from homophily.inference.space.opportunities import SHARP
 from homophily.inference.stack import Stack
-from homophily.io.output import PathLike, atomic_file
+from homophily.io.output import PathLike
 from homophily.measures.core.counterfactuals import from_ends, people_shares
 from homophily.measures.core.resampling import TAILS
 from homophily.measures.core.sigma import Kind, Sigma
 from homophily.measures.segregation import segregation
 from homophily.measures.sources.estimate import Estimate
 from homophily.report.caveats.model import PAIR_RANGE, PROFILE_RANGE, not_identified
+from homophily.report.folders.record import stored_file
 from homophily.support.arrays import Bools, Floats, Labels, Seed
 from homophily.support.errors import InputError, UndefinedError
 from homophily.support.feedback import progress
@@ -61,8 +62,7 @@ class Fit(Estimate):
         """Write the fit atomically as NetCDF, for `load`. Given a folder, write `fit.nc` in it."""
         from homophily.inference.storage import write
 
-        with atomic_file(_file(path)) as temporary:
-            write(temporary, self.stack, self.unmatched, self.sources)
+        write(_file(path), self.stack, self.unmatched, self.sources)
 
     def distances(self) -> pd.DataFrame:
         """The social distance between each two groups (Fig. 5a-b), with intervals.
@@ -364,8 +364,7 @@ def load(path: PathLike) -> Fit:
 
 
 def _file(path: PathLike) -> Path:
-    path = Path(path).expanduser()
-    return path / FIT_FILE if path.is_dir() else path
+    return stored_file(Path(path).expanduser(), FIT_FILE, "infer")
 
 
 def _described(result: ModelFit) -> dict[str, Any]:

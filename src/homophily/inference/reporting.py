@@ -1,6 +1,7 @@
 """The folder that `homophily infer` writes, and what a fit puts in its report."""
 
 from collections.abc import Iterator, Mapping
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from homophily.inference.fit import FIT_FILE, Fit
+from homophily.io.output import write_files
 from homophily.measures.local_mixing import local_mixing
 from homophily.measures.local_segregation import local_segregation
 from homophily.measures.mixing import mixing
@@ -24,7 +26,8 @@ from homophily.report.caveats.model import (
     unmatched_regions,
     what_regions_are,
 )
-from homophily.report.folders.record import file_name, recorded_files, replace_results
+from homophily.report.folders.claim import claim_folder
+from homophily.report.folders.record import PAGE, RECORD, file_name, recorded_files
 from homophily.report.pages.inferred import InferredReport, inferred_page
 from homophily.report.pages.methods import NO_MODEL, fit_method, model_method, odds_method
 from homophily.report.pages.page import render
@@ -37,6 +40,12 @@ OPTIONAL_TABLES = ("sensitivity.csv", "distance_slopes.csv", "decay_curves.csv",
 REPLICATES = 40
 MOST_REGIONS_FOR_MORAN = 500
 """Moran's I takes a product of two regions x regions matrices for each replicate, too slow for a large unit's page."""
+
+
+def fit_files(*, sensitivity: bool = False, by_distance: bool = False, truth: bool = False) -> list[str]:
+    """The names of the files that `write_fit` writes."""
+    asked = compress(OPTIONAL_TABLES, (sensitivity, by_distance, by_distance, truth))
+    return ["segregation.csv", "mixing.csv", "distances.csv", "local_mixing.csv", *asked, FIT_FILE, PAGE, RECORD]
 
 
 def write_fit(
@@ -61,7 +70,8 @@ def write_fit(
     if truth is not None:
         tables["truth.csv"] = truth
     page = render(inferred_page(describe_fit(fit, tables)))
-    replace_results(directory, {**recorded_files("infer", tables, page), FIT_FILE: fit.save}, OPTIONAL_TABLES)
+    with claim_folder(directory, "infer"):
+        write_files(directory, recorded_files("infer", tables, page, more={FIT_FILE: fit.save}))
     for limit in table_limits(tables, placebos_are_lower_ends=fit.stack.has_affinity):
         if limit.grave:  # Not everyone who takes the table opens the report.
             note(f"{limit.lead} {limit.text}")

@@ -22,10 +22,12 @@ from homophily.inference.space.geography import build_geography
 from homophily.inference.space.observed import Observed, Places, SmallAreas
 from homophily.inference.space.opportunities import Fuzz
 from homophily.inference.stack import Stack
+from homophily.io.netcdf import StoredFormat
+from homophily.io.staging import atomic_file
 from homophily.support.arrays import Floats
-from homophily.support.errors import InputError
 
 FORMAT = 2
+_FIT = StoredFormat("fit", "homophily_format", FORMAT)
 COMPRESSED_BELOW = 2**22
 """Larger arrays are draws or raked counts, which take long to compress and hardly shrink."""
 _PAIR_ARRAYS = {name: name for name in ("first", "second", "km", "log_mean", "shape")} | {
@@ -37,9 +39,10 @@ _PLAIN_OPTIONS = ("factors", "guards", "priors", "prior_deviation", "latent", "d
 
 
 def write(path: Path, stack: Stack, unmatched: Unmatched, sources: dict[str, str]) -> None:
-    """Write the inputs under `observed` and `areas`, and each model under `model_N`."""
+    """Write the inputs under `observed` and `areas`, and each model under `model_N`. Only a fit is replaced."""
+    _FIT.check_replaceable(path)
     about = {"weights": stack.weights.tolist(), "unmatched": asdict(unmatched), "sources": sources}
-    root = xr.Dataset(attrs={"homophily_format": FORMAT, "homophily_version": __version__, "about": json.dumps(about)})
+    root = xr.Dataset(attrs={"homophily_version": __version__, "about": json.dumps(about)})
     groups = {"/": root, "observed": _places_group(stack.observed, "pair")}
     if stack.areas is not None:
         groups["areas"] = _places_group(stack.areas, "region")
@@ -51,25 +54,16 @@ def write(path: Path, stack: Stack, unmatched: Unmatched, sources: dict[str, str
         for array in group.data_vars.values():
             if 1000 < array.size < COMPRESSED_BELOW:
                 array.encoding = {"compression": "gzip", "compression_opts": 1, "shuffle": True}
-    xr.DataTree.from_dict(groups).to_netcdf(path, engine="h5netcdf")
+    with atomic_file(path) as temporary:
+        _FIT.write(temporary, groups)
 
 
 def read(path: Path) -> tuple[Stack, Unmatched, dict[str, str]]:
     """Open a saved fit, whole."""
-    try:
-        with xr.open_datatree(path, engine="h5netcdf", phony_dims="sort") as tree:
-            version = tree.attrs["homophily_format"]
-            if version > FORMAT:
-                written = tree.attrs["homophily_version"]
-                raise InputError(f"{path} was saved by homophily {written}, in a newer format. Upgrade to open it.")
-            about, observed = json.loads(tree.attrs["about"]), _places(tree["observed"], Observed)
-            areas = _places(tree["areas"], SmallAreas) if "areas" in tree else None
-            results = tuple(_result(tree[f"model_{n}"], observed) for n in range(len(about["weights"])))
-    except InputError:
-        raise
-    except (OSError, KeyError, ValueError) as error:
-        cause = "it is not a saved fit, or it is damaged" if path.exists() else "there is no such file"
-        raise InputError(f"Cannot open {path}: {cause}.") from error
+    with _FIT.open(path) as tree:
+        about, observed = json.loads(tree.attrs["about"]), _places(tree["observed"], Observed)
+        areas = _places(tree["areas"], SmallAreas) if "areas" in tree else None
+        results = tuple(_result(tree[f"model_{n}"], observed) for n in range(len(about["weights"])))
     unmatched: dict[str, Any] = {name: tuple(v) if isinstance(v, list) else v for name, v in about["unmatched"].items()}
     return Stack(observed, results, np.array(about["weights"]), areas), Unmatched(**unmatched), about["sources"]
 

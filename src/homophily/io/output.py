@@ -4,11 +4,6 @@ import gzip
 import io
 import json
 import os
-import shutil
-import tempfile
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,70 +13,14 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from homophily.io.labels import FORMULA, as_text
+from homophily.io.staging import PathLike as PathLike
+from homophily.io.staging import atomic_file as atomic_file
+from homophily.io.staging import write_files as write_files
 from homophily.support.arrays import Floats
 from homophily.support.errors import InputError
 from homophily.support.wording import listing
 
-type PathLike = str | os.PathLike[str]
 TABLE_SUFFIXES = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".json", ".parquet")
-
-
-@contextmanager
-def _staging(directory: Path) -> Iterator[Path]:
-    """A scratch folder inside `directory`, from which files can be renamed into place."""
-    try:
-        directory.mkdir(parents=True, exist_ok=True)
-        staging = Path(tempfile.mkdtemp(prefix=".homophily-", dir=directory))
-    except OSError as error:
-        reason = "it is a file, not a folder" if directory.is_file() else error.strerror
-        raise InputError(f"Cannot write to {directory}: {reason}.") from error
-    try:
-        yield staging
-    finally:
-        shutil.rmtree(staging, ignore_errors=True)
-
-
-def _refuse_folder(path: Path) -> None:
-    if path.is_dir():
-        raise InputError(f"Cannot write {path}: it is a folder.")
-
-
-@contextmanager
-def atomic_file(path: PathLike) -> Iterator[Path]:
-    """Give a temporary path with the same name, and move that file to `path` if the block succeeds."""
-    path = Path(path).expanduser()
-    _refuse_folder(path)
-    if path.exists() and not path.is_file():  # A pipe or device cannot be replaced.
-        yield path
-        return
-    target = path.resolve()
-    with _staging(target.parent) as staging:
-        yield staging / path.name
-        os.replace(staging / path.name, target)
-
-
-def write_files(directory: PathLike, writers: Mapping[str, Callable[[Path], object]]) -> None:
-    """Call each writer with a temporary path, then replace all of the named files in `directory`, or none."""
-    directory = Path(directory).expanduser()
-    for name in writers:
-        _refuse_folder(directory / name)
-    with _staging(directory) as staging:
-        for name, write in writers.items():
-            (staging / "new" / name).parent.mkdir(parents=True, exist_ok=True)
-            write(staging / "new" / name)
-        touched = []
-        try:
-            for index, name in enumerate(writers):
-                target, earlier = directory / name, staging / str(index)
-                target.parent.mkdir(parents=True, exist_ok=True)
-                if os.path.lexists(target):
-                    os.replace(target, earlier)
-                touched.append((target, earlier))
-                os.replace(staging / "new" / name, target)
-        except BaseException:
-            for target, earlier in touched:
-                os.replace(earlier, target) if os.path.lexists(earlier) else target.unlink(missing_ok=True)
-            raise
 
 
 def _guarded(text: pa.Array) -> pa.Array:

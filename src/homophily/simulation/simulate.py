@@ -1,7 +1,7 @@
 """`simulate`: a society with known segregation, as the inputs of `infer`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import partial
 from math import prod
 
@@ -16,6 +16,7 @@ from homophily.measures.core.counterfactuals import from_ends, residential
 from homophily.measures.core.divergence import index
 from homophily.measures.core.pooling import sum_out
 from homophily.measures.core.sigma import KINDS
+from homophily.report.folders.claim import claim_folder
 from homophily.simulation import ties as formation
 from homophily.simulation.affinity import draw_affinity
 from homophily.simulation.settlements import SPACING_KM, Land, make_land, settle
@@ -61,9 +62,16 @@ class Society:
     survey: pd.DataFrame
 
     def save(self, directory: PathLike) -> None:
-        """Write `sci.tsv`, and each other table as `NAME.csv`: all of them, or none."""
-        files = {f"{name}.{'tsv' if name == 'sci' else 'csv'}": frame for name, frame in vars(self).items()}
-        write_files(directory, {name: partial(write_table, frame) for name, frame in files.items()})
+        """Write `sci.tsv`, and each other table as `NAME.csv`: all of them, or none.
+
+        Only an earlier society's files are replaced.
+        """
+        writers = {file: partial(write_table, getattr(self, name)) for name, file in SOCIETY_FILES.items()}
+        with claim_folder(directory, "simulate"):
+            write_files(directory, writers)
+
+
+SOCIETY_FILES = {table.name: f"{table.name}.{'tsv' if table.name == 'sci' else 'csv'}" for table in fields(Society)}
 
 
 def simulate(

@@ -1,42 +1,43 @@
 """The folder that `homophily study` writes, and what a study puts in its report."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from homophily.inference.model.options import ModelOptions
+from homophily.io.staging import Writers, write_files
 from homophily.report.caveats.model import model_limits, survey_caveats
 from homophily.report.caveats.study import study_caveats
-from homophily.report.folders.record import file_name, recorded_files, replace_results
+from homophily.report.folders.claim import claim_folder
+from homophily.report.folders.record import PAGE, RECORD, file_name, recorded_files
 from homophily.report.pages.inferred import InferredReport, inferred_page
 from homophily.report.pages.methods import model_method, odds_method, study_method
 from homophily.report.pages.page import render
 from homophily.study import storage
+from homophily.study.description import StudyDescription
 from homophily.study.study import STUDY_FILE, Study
-from homophily.study.tables import TABLE_NAMES
-from homophily.support.errors import InputError
+from homophily.study.tables import foreseen_tables
 from homophily.support.wording import counted
 
-TABLES = tuple(f"{name}.csv" for name in TABLE_NAMES)
+MANIFEST = "manifest.json"
 
 
-def check_not_overwritten(directory: Path, inputs: Iterable[Path]) -> None:
-    """Refuse a folder in which a table would take the place of an input."""
-    written = {(directory / name).resolve() for name in TABLES}
-    for path in inputs:
-        if path.resolve() in written:
-            raise InputError(f"The results in {directory} would overwrite the input {path}. Choose another folder.")
+def study_files(description: StudyDescription) -> list[str]:
+    """The names of the files that a study is sure to write."""
+    return [*(f"{name}.csv" for name in foreseen_tables(description)), MANIFEST, STUDY_FILE, PAGE, RECORD]
 
 
 def write_study(study: Study, directory: Path) -> None:
     """Write the study, its tables and its report, all or none."""
     described, manifest = describe_study(study), json.dumps(study.manifest, indent=1, ensure_ascii=False) + "\n"
-    writers = recorded_files("study", described.tables, render(inferred_page(described)))
-    writers["manifest.json"] = partial(Path.write_bytes, data=manifest.encode())
-    writers[STUDY_FILE] = lambda path: storage.write(path, study.columns, study.measurements, study.manifest)
-    replace_results(directory, writers, TABLES)
+    more: Writers = {
+        MANIFEST: partial(Path.write_bytes, data=manifest.encode()),
+        STUDY_FILE: lambda path: storage.write(path, study.columns, study.measurements, study.manifest),
+    }
+    with claim_folder(directory, "study"):
+        write_files(directory, recorded_files("study", described.tables, render(inferred_page(described)), more=more))
 
 
 def describe_study(study: Study) -> InferredReport:

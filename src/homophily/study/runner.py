@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from homophily.io.output import PathLike
+from homophily.io.staging import PathLike, check_writable
 from homophily.report.caveats.model import survey_caveats
-from homophily.report.folders.record import check_folder
+from homophily.report.folders.claim import claim_folder
 from homophily.study.description import StudyDescription, read_study
 from homophily.study.ecological import run_ecological
 from homophily.study.executors import open_executor
@@ -16,7 +16,7 @@ from homophily.study.inputs import StudyInputs
 from homophily.study.layout import StudyRegions, UnitLayout, lay_out
 from homophily.study.manifest import manifest
 from homophily.study.measurement import Targets
-from homophily.study.reporting import check_not_overwritten, write_study
+from homophily.study.reporting import study_files, write_study
 from homophily.study.steps import Steps
 from homophily.study.study import Study
 from homophily.support.errors import InputError
@@ -50,11 +50,11 @@ def run_study(
     workers = None if workers is None else whole(workers, "`workers`", 1)
     description = read_study(path, None if rng is None else whole(rng, "`rng`", 0))
     folder = Path(out).expanduser()
-    check_not_overwritten(folder, [Path(path).expanduser(), *description.input_files()])
-    check_folder(folder)
-    with open_executor(scheduler, workers) as submit:
-        study = run_stages(description, Steps(folder / "steps", submit))
-    write_study(study, folder)
+    with claim_folder(folder, "study", study_files(description), [Path(path).expanduser(), *description.input_files()]):
+        check_writable(folder / "steps")
+        with open_executor(scheduler, workers) as submit:
+            study = run_stages(description, Steps(folder / "steps", submit))
+        write_study(study, folder)
     for sentence in study.limits():
         note(sentence)
     for reason in study.manifest["undetermined"].values():

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import zipfile
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import as_completed
 from dataclasses import dataclass, field, fields, is_dataclass
@@ -12,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from homophily import __version__
+from homophily.io.checksums import seal, seal_holds
 from homophily.io.output import atomic_file
 from homophily.study.executors import Submit
 from homophily.support.feedback import progress
@@ -88,12 +88,12 @@ class Steps:
 
     def _find(self, stage: str, name: str, key: str) -> Output | None:
         """A step that is absent or damaged is computed again."""
-        try:
-            with self._path(stage, key).open("rb") as file, np.load(file) as stored:
-                arrays = dict(stored)
-            plain = json.loads(arrays.pop("json").tobytes())
-        except OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile:
+        path = self._path(stage, key)
+        if not (path.is_file() and seal_holds(path)):
             return None
+        with np.load(path) as stored:
+            arrays = dict(stored)
+        plain = json.loads(arrays.pop("json").tobytes())
         self.record.setdefault(stage, {})[name] = key
         self.reused += 1
         return arrays | plain
@@ -104,5 +104,6 @@ class Steps:
         plain = json.dumps({n: value for n, value in output.items() if n not in arrays})
         with atomic_file(self._path(stage, key)) as path:
             np.savez(path, json=np.frombuffer(plain.encode(), np.uint8), **arrays)
+            seal(path)
         self.record.setdefault(stage, {})[name] = key
         return arrays | json.loads(plain)

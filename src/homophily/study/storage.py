@@ -11,10 +11,12 @@ import numpy as np
 import xarray as xr
 
 from homophily.inference.analysis.tie_ends import TieEnds
+from homophily.io.netcdf import StoredFormat
 from homophily.study.measurement import Measurement, Variables
 from homophily.support.errors import InputError
 
 FORMAT = 2
+_STUDY = StoredFormat("study", "homophily_study_format", FORMAT)
 _GUARDS_OF_FORMAT_1 = ["splines", "region_effects", "spatial_terms", "anchoring"]
 """What `guards = true` meant there."""
 
@@ -25,7 +27,7 @@ def write(
     """Write the regions at the root, and each measured set of variables under `measurement_N`."""
     about = {"manifest": manifest, "columns": list(columns), "measurements": list(measurements)}
     by_region = {f"column_{number}": ("region", values) for number, values in enumerate(columns.values())}
-    groups = {"/": xr.Dataset(by_region, attrs={"homophily_study_format": FORMAT, "about": json.dumps(about)})}
+    groups = {"/": xr.Dataset(by_region, attrs={"about": json.dumps(about)})}
     cells = ("region", "ego", "alter")
     for number, measured in enumerate(measurements.values()):
         arrays: dict[str, Any] = {
@@ -35,26 +37,20 @@ def write(
         }
         arrays |= {f"placebo_{name}": ((f"{name}_refit", *cells), ends) for name, ends in measured.placebos.items()}
         groups[f"measurement_{number}"] = xr.Dataset(arrays)
-    xr.DataTree.from_dict(groups).to_netcdf(path, engine="h5netcdf")
+    _STUDY.write(path, groups)
 
 
 def read(path: Path) -> tuple[dict[str, np.ndarray], dict[Variables, Measurement], dict[str, Any]]:
     """Open a saved study, whole."""
-    try:
-        with xr.open_datatree(path, engine="h5netcdf", phony_dims="sort") as tree:
-            if (version := tree.attrs["homophily_study_format"]) > FORMAT:
-                raise InputError(f"{path} was saved by a later homophily, in a newer format. Upgrade to open it.")
-            about = json.loads(tree.attrs["about"])
-            if version == 1 and (model := about["manifest"]["study"]["model"])["guards"] is True:
-                model["guards"] = list(_GUARDS_OF_FORMAT_1)
-            columns = {name: _column(tree.dataset[f"column_{n}"].values) for n, name in enumerate(about["columns"])}
-            sets = map(tuple, about["measurements"])
-            measurements = {names: _measurement(tree[f"measurement_{n}"]) for n, names in enumerate(sets)}
-    except InputError:
-        raise
-    except (OSError, KeyError, ValueError) as error:
-        cause = "it is not a saved study, or it is damaged" if path.exists() else "no study has finished there"
-        raise InputError(f"Cannot open {path}: {cause}.") from error
+    if not path.exists():
+        raise InputError(f"Cannot open {path}: no study has finished there.")
+    with _STUDY.open(path) as tree:
+        about = json.loads(tree.attrs["about"])
+        if tree.attrs[_STUDY.attribute] == 1 and (model := about["manifest"]["study"]["model"])["guards"] is True:
+            model["guards"] = list(_GUARDS_OF_FORMAT_1)
+        columns = {name: _column(tree.dataset[f"column_{n}"].values) for n, name in enumerate(about["columns"])}
+        sets = map(tuple, about["measurements"])
+        measurements = {names: _measurement(tree[f"measurement_{n}"]) for n, names in enumerate(sets)}
     return columns, measurements, about["manifest"]
 
 

@@ -16,6 +16,7 @@ from homophily.measures.core.pooling import sum_out
 from homophily.measures.core.sigma import Kind, Sigma
 from homophily.measures.sources.estimate import Estimate
 from homophily.report.caveats.model import not_identified, too_alike
+from homophily.report.folders.record import stored_file
 from homophily.study.measurement import Measurement, Variables
 from homophily.study.tables import study_tables
 from homophily.support.arrays import Floats, Labels
@@ -131,5 +132,4 @@ def load_study(folder: PathLike) -> Study:
     """Open a study that `run_study` or `homophily study` finished, given its folder or its `study.nc`."""
     from homophily.study.storage import read
 
-    path = Path(folder).expanduser()
-    return Study(*read(path / STUDY_FILE if path.is_dir() else path))
+    return Study(*read(stored_file(Path(folder).expanduser(), STUDY_FILE, "study")))

@@ -10,22 +10,30 @@ from homophily.measures.local_segregation import local_segregation
 from homophily.measures.mixing import mixing
 from homophily.measures.segregation import segregation
 from homophily.measures.sources.estimate import Estimate
+from homophily.population.description import PopulationDescription
 from homophily.report.caveats.study import failed_units
+from homophily.study.description import StudyDescription
 from homophily.support.limits import MOST_LOCAL_MIXING_ROWS
 
 _FROM_MANIFEST = ("parameters", "unmatched", "usage")
-TABLE_NAMES = (
-    *("segregation", "units", "decomposition", "within_group", "mixing", "local", "local_mixing"),
-    *("neighbourhoods", "regions"),
-    *_FROM_MANIFEST,
-)
 NEIGHBOURHOOD = 10
+
+
+def foreseen_tables(study: StudyDescription) -> list[str]:
+    """The names of the tables that a study's description calls for. Whether there is `unmatched` shows only later."""
+    optional = {
+        "decomposition": study.results.areas,
+        "within_group": study.results.within_group,
+        "usage": isinstance(study.population, PopulationDescription) and study.population.usage,
+    }
+    always = ["segregation", "units", "mixing", "local", "local_mixing", "neighbourhoods", "regions", "parameters"]
+    return always + [name for name, asked in optional.items() if asked]
 
 
 def study_tables(
     study: Estimate, regions: pd.DataFrame, manifest: dict[str, Any], failed: list[str]
 ) -> dict[str, pd.DataFrame]:
-    """Those of `TABLE_NAMES` that have rows."""
+    """By name, the tables that have rows."""
     asked = manifest["study"]["results"]
     by_areas = [decompose(study, within=by, regions=regions).assign(areas=" > ".join(by)) for by in asked["areas"]]
     by_groups = [

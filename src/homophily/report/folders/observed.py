@@ -12,6 +12,7 @@ from homophily.io.files import source_name
 from homophily.io.output import write_files
 from homophily.io.table import Table
 from homophily.report.figures.mixing import MOST_NAMED
+from homophily.report.folders.claim import claim_folder
 from homophily.report.folders.record import file_name, recorded_files
 from homophily.report.pages.cliques import clique_page
 from homophily.report.pages.network import network_page
@@ -114,4 +115,5 @@ def _write(
     }
     page = render(PAGES[command](show, tables, scope, settings))
     about: dict[str, Any] = {"show": show, "scope": scope, "settings": settings}
-    write_files(directory, recorded_files(command, tables, page, inside=tuple(tables)[1:], **about))
+    with claim_folder(directory, command):
+        write_files(directory, recorded_files(command, tables, page, inside=tuple(tables)[1:], **about))

@@ -3,7 +3,7 @@
 import hashlib
 import io
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
@@ -11,8 +11,11 @@ from typing import Any
 
 import pandas as pd
 
+from homophily.io.checksums import sha256
 from homophily.io.labels import FORMULA
-from homophily.io.output import csv_text, write_files
+from homophily.io.output import csv_text
+from homophily.io.staging import Writers, check_writable
+from homophily.support.errors import InputError
 
 RECORD, PAGE = "report.json", "report.html"
 
@@ -27,11 +30,13 @@ class Record:
     show: str = ""
     scope: str = ""
     settings: dict[str, Any] = field(default_factory=dict)
+    files: dict[str, str] = field(default_factory=dict)
+    """By name, the SHA-256 of each file that is not a table. Release 0.2.0 listed none."""
 
     def unchanged(self, directory: Path, name: str) -> bool:
         """Whether this run wrote the file, and it is still as written."""
-        path = directory / name
-        return name in self.tables and path.is_file() and _digest(path.read_bytes()) == self.tables[name].get("sha256")
+        digest = self.files.get(name) or self.tables.get(name, {}).get("sha256")
+        return digest is not None and (directory / name).is_file() and sha256(directory / name) == digest
 
     def read(self, directory: Path, name: str) -> pd.DataFrame:
         """A table exactly as it was before it was written: labels such as `NA`, `01` and `=1+1` stay as they are."""
@@ -56,10 +61,16 @@ def read_record(directory: Path) -> Record | None:
 
 
 def recorded_files(
-    command: str, tables: Mapping[str, pd.DataFrame], page: str, *, inside: tuple[str, ...] = (), **about: Any
-) -> dict[str, Callable[[Path], object]]:
-    """Writers, for `write_files`, of the tables, the page and their record. Tables named in `inside` get no file."""
-    contents, entries = {}, {}
+    command: str,
+    tables: Mapping[str, pd.DataFrame],
+    page: str,
+    *,
+    more: Writers | None = None,
+    inside: tuple[str, ...] = (),
+    **about: Any,
+) -> Writers:
+    """Writers of the tables, the page, `more` files, and then their record. Tables named in `inside` get no file."""
+    contents, entries = {PAGE: page.encode()}, {}
     for name, frame in tables.items():
         text = csv_text(frame)
         columns = [(str(key), str(kind) if kind.kind in "iuf" else "str") for key, kind in frame.dtypes.items()]
@@ -67,36 +78,31 @@ def recorded_files(
             entries[name] = {"columns": columns, "csv": text}
         else:
             contents[name] = text.encode()
-            entries[name] = {"columns": columns, "sha256": _digest(contents[name])}
-    contents |= {PAGE: page.encode(), RECORD: json.dumps(asdict(Record(command, entries, **about))).encode()}
-    return {name: partial(Path.write_bytes, data=data) for name, data in contents.items()}
+            entries[name] = {"columns": columns, "sha256": hashlib.sha256(contents[name]).hexdigest()}
+    writers = {**{name: partial(Path.write_bytes, data=data) for name, data in contents.items()}, **(more or {})}
+
+    def write_record(path: Path) -> None:
+        files = {name: sha256(path.with_name(name)) for name in writers if name not in tables}
+        path.write_bytes(json.dumps(asdict(Record(command, entries, files=files, **about))).encode())
+
+    return {**writers, RECORD: write_record}
 
 
 def check_folder(directory: Path) -> None:
     """Refuse a folder that cannot be written before the long work, not after it."""
-    directory = directory.expanduser()
-    made = [folder for folder in (directory, *directory.parents) if not folder.exists()]
-    write_files(directory, {})
-    for folder in made:
-        folder.rmdir()
+    check_writable(directory)
 
 
-def replace_results(directory: Path, writers: Mapping[str, Callable[[Path], object]], optional: Iterable[str]) -> None:
-    """Write all of the files or none, then delete the `optional` tables that only an earlier run wrote.
-
-    Those would pass for this run's. A file that the user made or edited is not ours to delete.
-    """
-    earlier = read_record(directory)
-    stale = [name for name in optional if name not in writers and earlier and earlier.unchanged(directory, name)]
-    write_files(directory, writers)
-    for name in stale:
-        (directory / name).unlink(missing_ok=True)
+def stored_file(path: Path, name: str, command: str) -> Path:
+    """`path`, or its file `name` if it is a folder. A folder stands only for the last command that reported in it."""
+    if not path.is_dir():
+        return path
+    if (record := read_record(path)) and record.command != command:
+        older = f" Its {name} is from another run: to use that one, name {path / name}." * (path / name).exists()
+        raise InputError(f"{path} holds the results of `homophily {record.command}`, not of `{command}`.{older}")
+    return path / name
 
 
 def file_name(source: object) -> str:
     """A file's name alone. Pages get passed around, and a full path would tell readers of the author's folders."""
     return Path(str(source)).name
-
-
-def _digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
