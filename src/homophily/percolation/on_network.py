@@ -15,6 +15,7 @@ from homophily.percolation.theory.branching import ACROSS, WITHIN
 from homophily.support.arrays import Floats, Ints, Seed
 from homophily.support.errors import InputError, UndefinedError
 from homophily.support.feedback import Advance, note, progress
+from homophily.support.forecast import forecasting
 from homophily.support.limits import MOST_CURVE_CELLS, MOST_POINTS
 from homophily.support.options import flag, random_generator, whole
 from homophily.support.wording import counted
@@ -64,7 +65,7 @@ def simulated_giant(
         raise InputError("`by_group` needs `group`, the nodes' column of groups.")
     count = read_draws(draws, usual_draws(len(bonds.ends)))
     with progress("Percolating", count) as advance:
-        inside = bonds.curves(count, random_generator(rng), advance)[:, 0, :-1].mean(axis=0)
+        inside = bonds.curves(count, random_generator(rng), forecasting(count, advance))[:, 0, :-1].mean(axis=0)
     if not by_group:
         return float(inside.sum() / len(bonds.codes))
     members = bonds.members[: len(bonds.labels)]

@@ -14,6 +14,7 @@ from homophily.percolation.thresholds import theory_of
 from homophily.support.arrays import Floats, Seed
 from homophily.support.errors import InputError
 from homophily.support.feedback import progress
+from homophily.support.forecast import forecasting
 from homophily.support.limits import MOST_CURVE_CELLS, MOST_POINTS
 from homophily.support.options import numbers, random_generator, whole
 from homophily.support.wording import counted
@@ -90,6 +91,7 @@ def _simulate(networks: Iterable[Bonds], draws: int, total: int, rng: np.random.
     """The columns of `total` simulations, so many `draws` on each network."""
     curves = []
     with progress("Percolating", total) as advance:
+        advance = forecasting(total, advance)
         for bonds in networks:
             curves.append(bonds.curves(draws, rng, advance))
     curve, members = np.concatenate(curves), bonds.members

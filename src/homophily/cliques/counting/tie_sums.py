@@ -11,6 +11,7 @@ from homophily.cliques.search.bits import WORD, count_bits, lowest_bit
 from homophily.support.arrays import Floats, Ints
 from homophily.support.compiled import compiled, subroutine
 from homophily.support.feedback import Advance
+from homophily.support.forecast import forecasting
 from homophily.support.pairs import distinct_pairs, pair_keys
 from homophily.support.threads import in_threads
 
@@ -86,6 +87,7 @@ class TieSums:
         advance: Advance,
     ) -> Floats:
         """[..., draw] `measure` of each block of shuffles. Only those who have ties take part."""
+        advance = forecasting(draws, advance, option="permutations", steps=1)
 
         def counted(shuffles: Ints) -> Floats:
             values = measure(shuffles)
