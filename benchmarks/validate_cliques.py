@@ -1,9 +1,7 @@
-"""Check intervals, the generator and the percolation theory on simulated networks with a known truth.
+"""Check the intervals of clique homophily on simulated networks with a known truth.
 
-`python benchmarks/validate_cliques.py [coverage] [generator] [giant]` writes tables into docs/methods-cliques.md.
+`python benchmarks/validate_cliques.py` writes its tables into docs/methods-cliques.md.
 """
-
-import sys
 
 import numpy as np
 import pandas as pd
@@ -14,7 +12,6 @@ import homophily as hp
 
 PAGE = "methods-cliques.md"
 NETWORKS = 300
-NODES = 500_000
 
 
 def with_chances(rng, labels, chances):
@@ -74,78 +71,38 @@ SOCIETIES = {
 }
 
 
+def judged(rows):
+    """How often the intervals hold the mean estimate, and their mean width over the width that 95% needs."""
+    truth = rows.homophily.mean()
+    needed = 2 * (rows.homophily - truth).abs().quantile(0.95)
+    covered = (rows.low <= truth) & (truth <= rows.high)
+    return {"coverage": f"{covered.mean():.0%}", "width": f"{(rows.high - rows.low).mean() / needed:.2f}"}
+
+
+def columns(frames):
+    return {f"{name}: {what}": text for name, rows in frames.items() for what, text in judged(rows).items()}
+
+
 def coverage():
-    rows, rng = [], np.random.default_rng(0)
+    by_size, others, rng = [], [], np.random.default_rng(0)
     for name, (society, sizes) in SOCIETIES.items():
         drawn = (society(rng) for _ in range(NETWORKS))
         nets = [hp.Network.from_rows(ties, pd.DataFrame({"id": range(len(g)), "g": g * 1})) for ties, g in drawn]
-        frames = {
+        methods = {
             "Default": hp.clique_homophily(nets, group="g"),
             "Clique bootstrap": hp.clique_homophily(nets, group="g", interval="cliques", draws=400, rng=0),
         }
+        groups = hp.clique_homophily(nets, group="g", by_group=True)
+        smallest = groups[groups.group == groups.groupby("group").share.mean().idxmin()]
         overlap = hp.clique_homophily(nets[:10], group="g", duplication=True, average=True).set_index("size")
         for size in sizes:
             row = {"Networks": name, "Size": size, "Duplication": f"{overlap.duplication[size]:.2f}"}
-            for method, frame in frames.items():
-                own = frame[frame["size"] == size]
-                truth = own.homophily.mean()
-                needed = 2 * (own.homophily - truth).abs().quantile(0.95)
-                row[f"{method}: coverage"] = f"{((own.low <= truth) & (truth <= own.high)).mean():.0%}"
-                row[f"{method}: width"] = f"{(own.high - own.low).mean() / needed:.2f}"
-            rows.append(row)
-    publish(PAGE, "coverage", rows)
-
-
-MODELS = {
-    "Two groups": hp.CliqueModel(shares=[0.6, 0.4], homophily={2: 0.1, 6: 0.5}, degree={2: 3, 6: 3}),
-    "Three groups": hp.CliqueModel(
-        shares=[0.5, 0.3, 0.2], homophily={2: -0.2, 3: 0.2, 5: 0.7}, degree={2: 2, 3: 2, 5: 2}
-    ),
-}
-
-
-def generator():
-    rows = []
-    for name, model in MODELS.items():
-        frame = hp.clique_homophily(model.sample(NODES, rng=0), group="group").set_index("size")
-        for size, asked in model.homophily.items():
-            found = "{0.homophily:.4f} ({0.low:.4f} to {0.high:.4f})".format(frame.loc[size])
-            rows.append({"Model": name, "Size": size, "Asked for": asked, "Measured (95% interval)": found})
-    publish(PAGE, "generator", rows)
-
-
-PATHS = [
-    ("Two groups", "x within groups, 0.1 between", lambda x: [[x, 0.1], [0.1, x]]),
-    ("Two groups", "x and 0.5 within groups, 0 between: two giants", lambda x: [[x, 0], [0, 0.5]]),
-    ("Two groups", "x within cliques, 0.1 across", lambda x: {"within": x, "across": 0.1}),
-    ("Three groups", "x for every tie", lambda x: x),
-    (
-        "Three groups",
-        "another chance for each pair of groups",
-        lambda x: [[x, 0.1, x / 2], [0.1, x * x, 0.3], [x / 2, 0.3, 0.2]],
-    ),
-]
-
-
-def giant():
-    rows = []
-    for name, words, path in PATHS:
-        curve = hp.percolate(MODELS[name], path, x=50, sample=NODES, rng=0)
-        away = curve[[abs(hp.spectral_radius(MODELS[name], path(x)) - 1) > 0.5 for x in curve.x]]
-        gap = (away.giant - away.theory).abs()
-        rows.append(
-            {
-                "Model": name,
-                "Chances": words,
-                "Points away from the threshold": len(away),
-                "Largest gap there": f"{gap.max():.4f}",
-                "Largest gap at any point": f"{(curve.giant - curve.theory).abs().max():.4f}",
-            }
-        )
-    publish(PAGE, "giant", rows)
+            frames = {**methods, "Smallest group": smallest}
+            by_size.append(row | columns({method: rows[rows["size"] == size] for method, rows in frames.items()}))
+        others.append({"Networks": name} | columns({"Overall": hp.clique_homophily(nets, group="g", overall=True)}))
+    publish(PAGE, "coverage", by_size)
+    publish(PAGE, "overall", others)
 
 
 if __name__ == "__main__":
-    checks = {"coverage": coverage, "generator": generator, "giant": giant}
-    for check in sys.argv[1:] or checks:
-        checks[check]()
+    coverage()

@@ -1,8 +1,9 @@
 """Figures of results. Each function takes a result and perhaps an `ax`, and returns the Matplotlib axes it drew on."""
 
-from homophily.report.figures.cliques import compositions, homophily_by_size
+from homophily.report.figures.cliques import affinity, compositions, homophily_by_size
 from homophily.report.figures.fit import check, comparison, decay_curves, distance_profile, distance_slopes, fitted_ties
 from homophily.report.figures.mixing import degrees, distance_intervals, distances, mixing
+from homophily.report.figures.networks import networks, preference
 from homophily.report.figures.percolation import percolation_curve, threshold_map
 from homophily.report.figures.regions import local_map, local_mixing_map, local_scatter, region_composition
 from homophily.report.figures.segregation import (
@@ -15,6 +16,7 @@ from homophily.report.figures.segregation import (
 )
 
 __all__ = [
+    "affinity",
     "check",
     "comparison",
     "compositions",
@@ -32,7 +34,9 @@ __all__ = [
     "local_mixing_map",
     "local_scatter",
     "mixing",
+    "networks",
     "percolation_curve",
+    "preference",
     "region_composition",
     "scale_profile",
     "segregation",

@@ -236,7 +236,6 @@ def test_a_value_of_by_without_a_result_has_a_marked_row():
     [
         ({"by": "week"}, "no column of .*'week'. Its nodes have .*'school'.* and its ties 'day'"),
         ({"by": "size"}, "names the column 'size', and so does the result"),
-        ({"by": "both"}, "Both the nodes and the ties"),
         ({"by": "unknown"}, "no row has a value of 'unknown'"),
         ({"strata": "school"}, "needs `permutations`"),
         ({"strata": "dorm", "permutations": 9}, "no column 'dorm'"),
@@ -245,6 +244,6 @@ def test_a_value_of_by_without_a_result_has_a_marked_row():
 )
 def test_bad_options(options, message):
     net = random_network(20)
-    ties, people = net.edge_table().assign(day=1, both=1), net.nodes.assign(size=1, both=1, unknown=None)
+    ties, people = net.edge_table().assign(day=1), net.nodes.assign(size=1, unknown=None)
     with pytest.raises(hp.InputError, match=message):
         hp.clique_homophily(ties, nodes=people, group="g", **options)

@@ -31,7 +31,7 @@ def test_a_networks_page_gives_its_counted_share_of_ties(cli, read, network_file
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ("--group team --by coast --divergence kl --divergence tv", "By team, west, tv:"),
+        ("--group team --by coast --divergence kl --divergence tv", "By team, tv: total segregation is"),
         ("--group team --divergence jeffreys", "no normalised value"),
         ("--group team --show indices", "Assortativity is 0.7"),
         (f"{PLACES} --index exposure", "exposure of blue to red is"),

@@ -2,6 +2,7 @@
 
 from enum import StrEnum
 from functools import partial
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -142,7 +143,8 @@ def command(
     if out is not None:
         from homophily.report.folders.observed import write_cliques
 
-        write_cliques(out, _FILES[show], show.value, frame, arguments, notes)
+        notes.sort(key=lambda said: "left out" not in said)  # The page has room for only the first few.
+        write_cliques(out, _FILES[show], show.value, _without_folder(frame, files), arguments, notes)
     emit(frame, format)
 
 
@@ -155,6 +157,13 @@ def _check_options(show: CliqueTable, arguments: dict[str, Any]) -> None:
         raise InputError(f"--show {show} does not go with {' or '.join(given)}.")
     if arguments["overall"] and arguments["size"]:
         raise InputError("--overall is of all ties, so it does not go with --size.")
+
+
+def _without_folder(frame: Any, files: list[str]) -> Any:
+    """Pages get passed around, so the reasons for gaps in one file's parts name it without its folder."""
+    if len(files) > 1 or "problem" not in frame:
+        return frame
+    return frame.assign(problem=frame["problem"].str.replace(files[0], Path(files[0]).name, regex=False))
 
 
 def _merge(rules: list[str] | None, group: list[str] | None) -> dict[str, Any] | None:

@@ -149,15 +149,16 @@ class _Split:
     def __init__(self, people: People, by: list[str]) -> None:
         for name in by:
             if people.table.has(name) and people.has_tie_property(name):
-                raise InputError(f"Both the nodes and the ties of {people.source} have {name!r}. Rename one, for `by`.")
+                note(f"Both the nodes and the ties of {people.source} have {name!r}; `by` takes that of the nodes.")
             if not people.table.has(name) and people.tie_properties.table.columns and not people.has_tie_property(name):
                 nodes, ties = (listing(table.columns, 20) for table in (people.table, people.tie_properties.table))
                 raise InputError(
                     f"`by` names no column of {people.source}: {name!r}. Its nodes have {nodes}, and its ties {ties}."
                 )
         self._people, self._by = people, by
-        self.of_nodes = {name: people.labels(name) for name in by if not people.has_tie_property(name)}
-        self._of_ties = {name: people.tie_labels(name) for name in by if people.has_tie_property(name)}
+        of_ties = [name for name in by if people.has_tie_property(name) and not people.table.has(name)]
+        self.of_nodes = {name: people.labels(name) for name in by if name not in of_ties}
+        self._of_ties = {name: people.tie_labels(name) for name in of_ties}
         self.placed: Bools = np.ones(len(people.nodes), bool)
         """[n] Who has a value in every column of the nodes."""
         for codes, _ in self.of_nodes.values():

@@ -24,6 +24,21 @@ def by_columns(frame: pd.DataFrame) -> list[str]:
     return names[: names.index("variable")] if "variable" in names else []
 
 
+def network_names(frame: pd.DataFrame) -> pd.Series:
+    """What each row's network is called: its file, and the `by` columns with their values, as in `grade 7`."""
+    keys = list(dict.fromkeys(["network"] * ("network" in frame) + by_columns(frame)))
+    names = [
+        ", ".join(str(value) if key == "network" else f"{key} {value}" for key, value in zip(keys, row, strict=True))
+        for row in frame[keys].to_numpy(object)
+    ]
+    return pd.Series(names, frame.index, dtype=object)
+
+
+def has_many_networks(frame: pd.DataFrame) -> bool:
+    """Whether the rows are of several files or values of `by`."""
+    return any(frame[key].nunique(dropna=False) > 1 for key in by_columns(frame))
+
+
 def varying(frame: pd.DataFrame, *names: str) -> list[str]:
     """Those of the `by` columns, kernel scales and `names` that take more than one value."""
     candidates = dict.fromkeys([*by_columns(frame), *names, *_SCALES])

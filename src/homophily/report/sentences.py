@@ -1,6 +1,6 @@
 """Results as plain sentences. Nothing is claimed that the intervals and placebos in the rows do not bear out."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -59,13 +59,14 @@ def is_wide(row: pd.Series) -> bool:
     return has_interval(row) and bool(row["high"] - row["low"] > max(row["segregation"], NEGLIGIBLE))
 
 
-def quoted(row: pd.Series, column: str, *, first: bool = True) -> str:
+def quoted(row: pd.Series, column: str, *, first: bool = True, write: Callable[[float], str] | None = None) -> str:
     """A number with its interval and chance level, if it has them: `0.412 (95% interval 0.380 to 0.447)`."""
-    shown = has_interval(row) and quote_number(row["low"]) != quote_number(row["high"])
-    extras = [f"{'95% interval ' * first}{quote_number(row['low'])} to {quote_number(row['high'])}"] if shown else []
+    write = write or quote_number
+    shown = has_interval(row) and write(row["low"]) != write(row["high"])
+    extras = [f"{'95% interval ' * first}{write(row['low'])} to {write(row['high'])}"] if shown else []
     if pd.notna(row.get("chance")):
-        extras.append(f"{quote_number(row['chance'])} by chance")
-    return quote_number(row[column]) + (f" ({'; '.join(extras)})" if extras else "")
+        extras.append(f"{write(row['chance'])} by chance")
+    return write(row[column]) + (f" ({'; '.join(extras)})" if extras else "")
 
 
 def capped(findings: Sequence[Statement]) -> list[Statement]:
@@ -160,6 +161,13 @@ def placebo_level(row: pd.Series) -> float:
     """The largest of a `social` row's placebo columns; NaN without any."""
     levels = [row[name] for name in row.index if str(name).startswith("placebo_") and pd.notna(row[name])]
     return max(levels, default=np.nan)
+
+
+def quote_ratio(value: float) -> str:
+    """A ratio as it is quoted: to two decimals, to fewer if it is large, and to more if it is near 1."""
+    if 0 < abs(value - 1) < 0.005:  # As for a gap in small units, which would otherwise read as no preference.
+        return f"{value:.4f}"
+    return f"{value:,.0f}" if value >= 100 else f"{value:.1f}" if value >= 10 else f"{value:.2f}"
 
 
 def quote_number(value: float) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from homophily.measures.core.sigma import KINDS
+from homophily.report.figures.intervals import GOES_ON, Reach, interval_lines, reach_of
 from homophily.report.figures.style import GREY, axes, colour, literal
 from homophily.report.rows import bounds, only_range, with_values
 from homophily.support.errors import InputError
@@ -67,13 +68,14 @@ def compact(value: float, _position: int | None = None) -> str:
 
 def log_axis(ax: Axes, *names: Literal["x", "y"]) -> None:
     """Make axes logarithmic once the data are drawn, with plain labels."""
-    from matplotlib.ticker import LogLocator, NullLocator
+    from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
     for name in names:
         ax.set(**{f"{name}scale": "log"})
         axis = getattr(ax, f"{name}axis")
         low, high = axis.get_view_interval()
-        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high / low < 200 else (1,), numticks=7))
+        rounds = LogLocator(subs=(1, 2, 5) if high / low < 200 else (1,), numticks=7)
+        axis.set_major_locator(rounds if high / low >= 6 else MaxNLocator(5, steps=[1, 2, 5, 10]))
         axis.set_minor_locator(NullLocator())
         axis.set_major_formatter(compact)
 
@@ -111,11 +113,20 @@ def name_rows(ax: Axes, y: np.ndarray, names: list[str]) -> None:
     ax.set_yticks(y, names, **font)
 
 
-def intervals(ax: Axes, y: np.ndarray, low: pd.Series, high: pd.Series) -> None:
+def intervals(ax: Axes, y: np.ndarray, low: pd.Series, high: pd.Series, reach: Reach) -> None:
     """95% intervals over bars, with ticks at their ends, which are hard to find on a dark bar."""
-    ax.hlines(y, low, high, color=INK, linewidth=1.2, label="95% interval")
-    wide = (high > low).to_numpy()
-    ax.plot([*low[wide], *high[wide]], [*y[wide], *y[wide]], "|", color=INK, markersize=6)
+    interval_lines(ax, y, low, high, reach, color=INK, linewidth=1.2, label="95% interval")
+    ends, heights = np.concatenate([low, high]), np.tile(y, 2)
+    ticked = np.tile(high > low, 2) & (reach.cut(ends) == ends)
+    ax.plot(ends[ticked], heights[ticked], "|", color=INK, markersize=6)
+
+
+def reach_of_rows(rows: pd.DataFrame, column: str, *also: str, zero: bool = True) -> Reach:
+    """What an axis needs for a column's estimates, ranges and tame intervals, for the columns `also`, and for 0."""
+    ranged = only_range(rows, column)
+    points = rows.reindex(columns=[column, *also]).to_numpy(float).ravel()
+    shown = np.concatenate([[0.0] * zero, points, *bounds(rows[ranged], column)])
+    return reach_of(shown, *bounds(rows[~ranged], column))
 
 
 def range_bars(ax: Axes, y: np.ndarray, low: pd.Series, high: pd.Series, colours: Any, height: float = 0.6) -> None:
@@ -149,7 +160,8 @@ def ranked_regions(ax: Axes, rows: pd.DataFrame, column: str) -> None:
     values = rows[column].to_numpy(float)
     ranks = np.linspace(0, len(rows) - 1, min(len(rows), MOST_RANKED)).round().astype(int)
     drawn = np.argsort(np.where(np.isnan(values), low + high, 2 * values), kind="stable")[ranks]
-    ax.hlines(ranks + 1, low[drawn], high[drawn], color=colour(5), linewidth=min(1.5, 120 / len(ranks)))
+    reach, width = reach_of_rows(rows, column, zero=False), min(1.5, 120 / len(ranks))
+    interval_lines(ax, ranks + 1, low[drawn], high[drawn], reach, color=colour(5), linewidth=width)
     ax.plot(values[drawn], ranks + 1, "o", color=colour(0), markersize=3 if len(ranks) < 50 else 1.5)
     ax.set_ylabel("Regions, in order")
     ax.locator_params(axis="y", nbins=5, integer=True)
@@ -178,7 +190,8 @@ def number_columns(ax: Axes, y: np.ndarray, columns: Mapping[str, Iterable[str]]
 def legend_above(ax: Axes, columns: int = 3) -> None:
     """A legend in rows over the axes, where it hides no data."""
     handles, labels = ax.get_legend_handles_labels()
-    order = sorted(range(len(labels)), key=lambda at: at % columns)  # Matplotlib fills columns, but people read rows.
+    read = sorted(range(len(labels)), key=lambda at: labels[at] == GOES_ON)
+    order = [at for column in range(columns) for at in read[column::columns]]  # Matplotlib fills columns first.
     ax.legend(
         [handles[at] for at in order],
         [labels[at] for at in order],

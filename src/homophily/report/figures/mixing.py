@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from homophily.report.figures.intervals import interval_lines
 from homophily.report.figures.marks import (
     ONE_LINE,
     bar_rows,
@@ -18,6 +19,7 @@ from homophily.report.figures.marks import (
     name_rows,
     range_bars,
     range_text,
+    reach_of_rows,
     short,
     wrapped,
 )
@@ -122,7 +124,8 @@ def distance_intervals(frame: pd.DataFrame, *, variable: str | None = None, ax: 
     gap = "\n" if has_long_names(rows) else " "
     name_rows(ax, y, [f"{short(a, 48)}{gap}~ {short(b, 48)}" for a, b in zip(rows["ego"], rows["alter"], strict=True)])
     ranged = only_range(rows, "distance").to_numpy()
-    ax.hlines(y[~ranged], *bounds(rows[~ranged], "distance"), color=colour(0), linewidth=1.4)
+    ends, reach = bounds(rows[~ranged], "distance"), reach_of_rows(rows, "distance")
+    interval_lines(ax, y[~ranged], *ends, reach, color=colour(0), linewidth=1.4)
     range_bars(ax, y[ranged], *bounds(rows[ranged], "distance"), colour(0))
     ax.plot(rows["distance"], y, "o", color=colour(0), markersize=5)
     ax.axvline(0, color=GREY, linewidth=0.8, zorder=0)
@@ -157,7 +160,7 @@ def degrees(
     kind, ranged = rows["kind"].iloc[0], only_range(rows, "mean_degree").to_numpy()
     ax.barh(y, rows["mean_degree"], 0.7, color=kind_colour(kind), label=kind)
     if "mean_degree_low" in rows and not ranged.all():
-        intervals(ax, y[~ranged], *bounds(rows[~ranged], "mean_degree"))
+        intervals(ax, y[~ranged], *bounds(rows[~ranged], "mean_degree"), reach_of_rows(rows, "mean_degree"))
     range_bars(ax, y[ranged], *bounds(rows[ranged], "mean_degree"), kind_colour(kind))
     ax.set_xlim(left=0)
     ax.set_xlabel(f"Ties per person, by {short(rows['variable'].iloc[0])}")

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from homophily.report.figures.intervals import arrows, interval_lines
 from homophily.report.figures.marks import (
     INK,
     bar_rows,
@@ -15,6 +16,7 @@ from homophily.report.figures.marks import (
     measure_name,
     number_columns,
     range_bars,
+    reach_of_rows,
     short,
     value_texts,
 )
@@ -94,10 +96,11 @@ def _index_bars(ax: Axes, rows: pd.DataFrame, y: np.ndarray) -> None:
         ax.barh(y[known], rows["homophily"][known].fillna(0), 0.7, color=colours[known], linewidth=0)
         ax.fill([], [], color=GREY, linewidth=0, label="homophily φ")
         ax.fill([], [], color=GREY, linewidth=0, alpha=_PALE, label="the rest of S")
+    reach = reach_of_rows(rows, "segregation", "homophily", *_REFERENCES)
     if (high > low)[known].any():
-        intervals(ax, y[known], low[known], high[known])
+        intervals(ax, y[known], low[known], high[known], reach)
     range_bars(ax, y[ranged], low[ranged], high[ranged], colours[ranged])
-    ends = np.fmax(rows["segregation"], high)
+    ends = np.fmax(rows["segregation"], reach.cut(high))
     rows, y, ends = rows[known | ranged], y[known | ranged], ends[known | ranged]
     for column, (shape, name) in _REFERENCES.items():
         if column in rows and rows[column].notna().any():
@@ -161,11 +164,13 @@ def scale_profile(frame: pd.DataFrame, *, divergence: str | None = None, ax: Axe
     scale = "neighbours" if "neighbours" in getattr(frame, "columns", ()) else "bandwidth_km"
     frame = select(frame, ("variable", scale, "segregation"), "segregation with a kernel", divergence=divergence)
     ax, keys = axes(ax), [key for key in varying(frame, "variable", "kind") if key != scale]
+    reach = reach_of_rows(frame, "segregation", "chance")
     for index, (name, rows) in enumerate(series(frame.sort_values(scale, kind="stable"), keys)):
         x, own = rows[scale], colour(index)
         ax.plot(x, rows["segregation"], marker=marker(index), markersize=4, color=own, label=short(name) or "observed")
         if "low" in rows:
-            ax.fill_between(x, rows["low"], rows["high"], color=own, alpha=0.2, linewidth=0)
+            ax.fill_between(x, reach.cut(rows["low"]), reach.cut(rows["high"]), color=own, alpha=0.2, linewidth=0)
+            arrows(ax, x, rows["low"], rows["high"], reach, upright=True, color=own)
         if "chance" in rows:
             ax.plot(x, rows["chance"], ":", color=own)
     if "chance" in frame:
@@ -224,7 +229,8 @@ def estimates(frame: pd.DataFrame, *, value: str, label: str, ax: Axes | None = 
     known, ranged = rows[value].notna().to_numpy(), only_range(rows, value).to_numpy()
     if known.any():
         if "low" in rows:
-            ax.hlines(y[known], *bounds(rows[known], value), color=colour(0), linewidth=1.4, label="95% interval")
+            ends, reach = bounds(rows[known], value), reach_of_rows(rows, value, "chance")
+            interval_lines(ax, y[known], *ends, reach, color=colour(0), linewidth=1.4, label="95% interval")
         ax.plot(rows[value], y, "o", color=colour(0), markersize=5, label="estimate")
     range_bars(ax, y[ranged], *bounds(rows[ranged], value), colour(0))
     if "chance" in rows and rows["chance"].notna().any():

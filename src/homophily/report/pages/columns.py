@@ -21,6 +21,7 @@ _MEANINGS = {
     "placebo_shuffled": "Social segregation found when compositions are shuffled over regions",
     "placebo_smooth": "Social segregation found when compositions are made up, and smooth in space",
     "dropped": "People left out for lack of a label",
+    "dropped_in_all": "People of the whole network who are in no part's result",
     "ego": "The group whose ties are counted",
     "alter": "The group at their other end",
     "exposure": "The alter group's share of the ego group's ties",

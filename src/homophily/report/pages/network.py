@@ -4,16 +4,19 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from homophily.report import sentences
+from homophily.report.figures import networks as network_figures
 from homophily.report.figures import regions as region_figures
 from homophily.report.figures import segregation as segregation_figures
 from homophily.report.figures.marks import MOST_RANKED
-from homophily.report.pages import methods, pictures
+from homophily.report.pages import comparison, methods, pictures
+from homophily.report.pages.headlines import headline_of
 from homophily.report.pages.page import Page, Picture, Section
-from homophily.report.rows import notes, varying
-from homophily.report.sentences import Statement, in_words, named_series, quote_number, quoted
+from homophily.report.rows import has_many_networks, notes, varying
+from homophily.report.sentences import Statement, in_words, named_series, quote_number, quote_ratio, quoted
 from homophily.support.wording import counted
 
 _TITLES = {
@@ -26,6 +29,7 @@ _TITLES = {
     "difference": "Difference in segregation",
     "modularity": "Parts of modularity",
     "admissibility": "Admissibility",
+    "preference": "Preference",
 }
 _ESTIMATES = {
     "indices": ("value", "index"),
@@ -44,10 +48,18 @@ _OTHER_METHODS = {
     "D are also special cases of the measures of [1].",
     "mixing": "Ties were counted by the groups of their two ends, and divided by the number expected under random "
     "mixing with the same numbers of ties [1].",
+    "preference": "The rate of ties between two people follows a log-linear model, with a level of activity for every "
+    "group, a rate for every pair of regions if there are any, and a ratio for each variable. On a sparse network, "
+    "its logarithm is the nodematch coefficient of an ERGM with nodematch and nodefactor terms.",
     "local_mixing": "The ties of each group in each region were counted by the group at their other end, and are "
     "given as shares of that group's ties there [1].",
 }
 """For the results that are not built on S."""
+_PREFERENCE_COLUMNS = {
+    "ratio": "The factor on the rate of ties, net of the other variables: 1 is no preference",
+    "effect": "Whether that is for being in the same group, or for being one unit closer",
+    "p_value": "How often no preference gives a ratio as far from 1",
+}
 _VARIANTS = ("unnormalised", "null", "space", "distribution")
 
 
@@ -55,11 +67,16 @@ def network_page(show: str, tables: Mapping[str, pd.DataFrame], scope: str, sett
     """Lay out the first of `tables`, the result that `homophily network --show` names. `mixing.csv` may follow it."""
     frame, mixing = next(iter(tables.values())), tables.get("mixing.csv")
     plain = not any(name in settings for name in _VARIANTS)
-    if show == "segregation":
+    headline = headline_of(show, frame) if has_many_networks(frame) else None
+    if headline:
+        findings = headline.findings()
+    elif show == "segregation":
         findings = sentences.segregation_findings(frame, mixing, scaled=plain)
     else:
         findings = sentences.capped([_finding(show, name, rows) for name, rows in named_series(frame, "divergence")])
     main, sections = _figures(show, frame)
+    if "by" in settings:
+        scope += f" Each value of {settings['by']} is a network of its own."
     kinds = set(frame["kind"].unique()) if "kind" in frame else set()
     if "region" in settings:
         meaning = "Each region here is one value of" if show == "local_mixing" else "Geography here means"
@@ -69,12 +86,13 @@ def network_page(show: str, tables: Mapping[str, pd.DataFrame], scope: str, sett
         scope=scope,
         findings=findings,
         limits=_limits(frame, kinds, settings),
-        main_picture=main,
+        main_picture=headline.picture() if headline else main,
         sections=[*sections, *([] if mixing is None else pictures.mixing_sections(mixing))],
         tables=tables,
         methods=[" ".join(_method(show, frame, kinds, settings))],
-        references=[methods.GEO_PAPER],
+        references=[methods.GEO_PAPER] * (show != "preference"),
         settings=settings,
+        meanings=_PREFERENCE_COLUMNS if show == "preference" else {},
     )
 
 
@@ -88,9 +106,9 @@ def _method(show: str, frame: pd.DataFrame, kinds: set[str], settings: Mapping[s
         yield methods.divergences(["kl"], kinds)
     if any(name in settings for name in _VARIANTS):
         yield "The settings below replace part of this definition."
-    if "directed" in settings and show not in ("indices", "mixing", "local_mixing"):
+    if "directed" in settings and show not in _OTHER_METHODS:
         yield "Each directed tie was counted for both of its ends."
-    if not kinds or kinds & {"social", "geographical"}:
+    if (not kinds and show != "preference") or kinds & {"social", "geographical"}:
         yield (
             "Rates of ties between the groups of two regions were shrunk toward a log-linear fit of region pairs and "
             "group pairs, as most rest on few ties."
@@ -100,6 +118,8 @@ def _method(show: str, frame: pd.DataFrame, kinds: set[str], settings: Mapping[s
             "Intervals (95%) allow for each region's number of contacts. Where regions hold several people, they also "
             "span those of a bootstrap."
         )
+    elif show == "preference":
+        yield f"Intervals (95%) and p-values resample {settings.get('resample', 'people')}."
     elif "low" in frame:
         draws = f"{settings['draws']} " if "draws" in settings else ""
         yield f"Intervals (95%) come from {draws}bootstrap draws that resample {settings.get('resample', 'people')}."
@@ -111,15 +131,7 @@ def _method(show: str, frame: pd.DataFrame, kinds: set[str], settings: Mapping[s
 
 
 def _limits(frame: pd.DataFrame, kinds: set[str], settings: Mapping[str, Any]) -> list[Statement]:
-    limits = []
-    if "dropped" in frame and (frame["dropped"] > 0).any():
-        most = frame.groupby("variable", sort=False)["dropped"].max()
-        text = in_words(f"{count:,.0f} by {name}" for name, count in most[most > 0].items())
-        large = "people" in frame and (frame["dropped"] > 0.05 * (frame["people"] + frame["dropped"])).any()
-        lacking = "a label" + (f" or {settings['region']}" if "region" in settings else "")
-        limits.append(
-            Statement("Coverage.", f"People who lack {lacking} are left out, with their ties: {text}.", large)
-        )
+    limits = _coverage(frame, settings)
     if "low" in frame:
         text = "The intervals treat the network as a sample of a larger one. They do not cover unrecorded ties."
         limits.append(Statement("Intervals.", text))
@@ -133,16 +145,40 @@ def _limits(frame: pd.DataFrame, kinds: set[str], settings: Mapping[str, Any]) -
         limits.append(Statement("Chance level.", text))
     if {"social", "geographical"} <= kinds:
         limits += [sentences.WHAT_PREFERENCE_IS, sentences.NOT_ADDITIVE]
+    if "effect" in frame:
+        text = "All else that brings like together, such as clubs or friends of friends, counts as preference."
+        limits.append(Statement("Net only of what was named.", text))
     if kinds == {"total"}:
         text = "Total segregation does not say whether preference or shared places bring alike people together."
         limits.append(Statement("Preference is not told from opportunity.", text))
+    if has_many_networks(frame):
+        limits.append(comparison.EACH_ON_ITS_OWN)
     if remarks := notes(frame):
         limits.append(Statement("Notes in the table.", " ".join(remarks[: sentences.MOST_FINDINGS])))
     text = "The numbers describe who is tied to whom. They do not show whether likeness caused ties, or ties likeness."
     return [*limits, Statement("Description, not cause.", text)]
 
 
+def _coverage(frame: pd.DataFrame, settings: Mapping[str, Any]) -> list[Statement]:
+    """Who was left out. With `by`, a row's `dropped` counts only its own part of the network."""
+    column = "dropped_in_all" if "dropped_in_all" in frame else "dropped"
+    if column not in frame or not (frame[column] > 0).any():
+        return []
+    dropped = frame.groupby("variable", sort=False)[column].max()
+    large = False
+    if "people" in frame:  # The values of a column of the ties all have the same people, who count once.
+        people = frame.drop_duplicates(["variable", "people"]).groupby("variable")["people"].sum()
+        large = bool((dropped > 0.05 * (dropped + people[dropped.index])).any())
+    counts = in_words(f"{count:,.0f} by {name}" for name, count in dropped[dropped > 0].items())
+    if "effect" in frame:  # All variables are in one model, of the same people.
+        counts = f"{dropped.max():,.0f}"
+    lacking = " or ".join(["a label", *(settings[name] for name in ("region", "by") if name in settings)])
+    return [Statement("Coverage.", f"People who lack {lacking} are left out, with their ties: {counts}.", large)]
+
+
 def _finding(show: str, name: str, rows: pd.DataFrame) -> Statement:
+    if show == "preference":
+        return _preference(name, rows)
     if show not in _TELLERS:
         return Statement(f"By {name}:", "See the table below.")
     column, tell = _TELLERS[show]
@@ -150,6 +186,25 @@ def _finding(show: str, name: str, rows: pd.DataFrame) -> Statement:
     if known.empty:
         return Statement(f"By {name}: undefined.", " ".join(notes(rows)), grave=True)
     return Statement(f"By {name}:", " ".join(filter(None, tell(known))) or "See the table below.")
+
+
+def _preference(name: str, rows: pd.DataFrame) -> Statement:
+    """One variable's first row is of all its groups, and any others are of one each."""
+    whole, groups = rows.iloc[0], rows.iloc[1:].dropna(subset="ratio").sort_values("ratio")
+    if not np.isfinite(whole["ratio"]):
+        return Statement(f"By {name}: no finite ratio.", " ".join(notes(rows.head(1))), grave=True)
+    where = "within a group as across groups" if whole["effect"] == "same" else "for each unit by which two are closer"
+    lead = f"ties are {quote_ratio(whole['ratio'])} times as likely {where}"
+    if whole["low"] <= 1 <= whole["high"]:
+        lead = "no clear preference"
+    text = f"Net of the rest of the model, the ratio is {quoted(whole, 'ratio', write=quote_ratio)}."
+    if len(groups) > 1:
+        least, most = (
+            f"{quoted(row, 'ratio', first=False, write=quote_ratio)} for {row['group']}"
+            for row in (groups.iloc[0], groups.iloc[-1])
+        )
+        text += f" The groups' own ratios run from {least} to {most}."
+    return Statement(f"By {name}: {lead}.", text)
 
 
 def _each(rows: pd.DataFrame) -> list[pd.Series]:
@@ -241,6 +296,10 @@ _TELLERS: dict[str, tuple[str, Callable[[pd.DataFrame], list[str]]]] = {
 def _figures(show: str, frame: pd.DataFrame) -> tuple[Picture | None, list[Section]]:
     if show == "segregation":
         return pictures.index_bars(frame), []
+    if show == "preference":
+        caption = "How many times as likely a tie is within a group as across groups. 1 means no preference."
+        draw, lines = partial(network_figures.preference, frame), len(frame)
+        return pictures.bars("Preference", draw, lines * frame["ratio"].notna().any(), caption), []
     if show == "decomposition":
         first, *others = pictures.decomposition_pictures(frame) or [None]  # type: ignore[list-item]
         return first, [Section("Inside each part", "Solid bars are homophily.", others)] if others else []
