@@ -56,21 +56,26 @@ def test_nested_lines_are_no_groups():
 
 
 def test_long_census_keeps_what_does_not_add_up():
-    assert len(hp.read_census(TIDY, long=True, subtotals=True)) == len(TIDY)
+    assert len(hp.read_census(TIDY, long=True, all_lines=True)) == len(TIDY)
     some = TIDY[TIDY["variable"] != "B03002_012"]
     assert len(hp.read_census(some, long=True)) == len(some)
 
 
 @pytest.mark.parametrize(
-    "name", ["ACSDT5Y2021.B03002-Data.csv.gz", "ACSDT5Y2021.B15001-Data.csv", "DECENNIALDHC2020.P9-Data.csv"]
+    ("name", "usual"),
+    [
+        ("ACSDT5Y2021.B03002-Data.csv.gz", [3, 4, 5, 6, 7, 8, 9, 12]),
+        ("DECENNIALDHC2020.P9-Data.csv", [2, 5, 6, 7, 8, 9, 10, 11]),
+        ("ACSDT5Y2021.B15001-Data.csv", []),
+    ],
 )
-def test_long_census_counts_everyone_once(shared, name):
+def test_long_census_counts_everyone_once(shared, name, usual):
     path = shared / "census/as_published" / name
     raw = pd.read_csv(path, dtype=str, encoding="utf-8-sig")
     lines = [column for column in raw if column[-1] in "EN" and column[-2].isdigit()]
     finest = [column for column in lines if not raw.loc[0, column].endswith(":")]
     unlabelled = hp.read_census(path).rename(columns={"region": "GEO_ID"})
-    expected = hp.segregation(unlabelled, counts=finest)["segregation"].item()
+    expected = hp.segregation(unlabelled, counts=[lines[line - 1] for line in usual] or finest)["segregation"].item()
     for source in (path, unlabelled):
         long = hp.read_census(source, long=True)
         assert long["estimate"].sum() == unlabelled[lines[0]].sum()
@@ -141,7 +146,7 @@ def test_eurostat(tmp_path):
     path = tmp_path / "demo.tsv"
     path.write_text("freq,age,geo\\TIME_PERIOD\t2019 \t2020 \nA,Y_LT15,AT11\t30 \t31 bp\nA,Y_GE65,AT11\t: c\t7e\n")
     table = read_table(path, role="population")
-    assert table.columns == ("freq", "age", "geo", "2019", "2020")
+    assert table.columns == ("freq", "age", "geo", "2019", "2020", "nuts_level")
     np.testing.assert_array_equal(table.matrix(["2019", "2020"], allow_missing=True), [[30, 31], [np.nan, 7]])
     path.write_text(path.read_text() + "A,AT12\t1 \t2 \n")
     with pytest.raises(hp.InputError, match="row 4"):
@@ -152,6 +157,9 @@ def test_real_eurostat(shared):
     path = shared / "europe/demo_r_pjanaggr3.tsv.gz"
     raw, table = pd.read_csv(path, sep="\t", dtype=str), read_table(path, role="population")
     assert table.text("geo").tolist() == raw.iloc[:, 0].str.split(",").str[-1].tolist()
+    people = hp.recode(path, region="geo", variables="age", count="2019", keep={"nuts_level": 2}, missing=":")
+    germany = people.loc[people["region"].str.startswith("DE"), "count"].sum()
+    assert germany == int(raw.set_index(raw.columns[0]).loc["A,NR,T,TOTAL,DE", "2019 "])
     for year in raw.columns[1:]:
         expected = pd.to_numeric(raw[year].str.split().str[0], errors="coerce")
         np.testing.assert_array_equal(table.numbers(year.strip(), allow_missing=True), expected)

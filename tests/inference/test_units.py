@@ -60,7 +60,10 @@ def test_what_is_no_slip_passes(society):
     observed = observed_of(society)
     check_units(replace(observed, sci=observed.sci / observed.sci.max()), 350)
     check_units(replace(observed, area_km2=observed.area_km2 * np.nan), 350)
-    check_units(replace(observed, people=observed.people / 100, users=observed.users / 100), 3.5)
+    few = replace(
+        observed, people=observed.people / 100, users=observed.users / 100, area_km2=observed.area_km2 * np.nan
+    )
+    check_units(few, 3.5)
     lat, lon = np.random.default_rng(0).uniform(30, 45, (2, 60))
     check_units(replace(observed, lat=lat, lon=lon), 350)  # Towns that are far apart.
     for options in ({"spacing_km": 1}, {"spacing_km": 1, "offset": 1e5}, {"spacing_km": 100, "model": "distance"}):
@@ -82,6 +85,15 @@ def test_radians(society):
     made_up = np.random.default_rng(0).random((2, 60))
     for lat, lon in (made_up, (made_up + 0.3).round(1), (0, made_up[1] + 1)):
         assert len(read_regions(society.regions.assign(lat=lat, lon=lon))) == 60
+
+
+def test_europe_in_thousands(shared):
+    people = pd.read_csv(shared / "europe/age_sex_2019_nuts2016.csv.gz").query("geo.str.len() == 4")
+    files = shared / "sci/release_2026/nuts2_2024.csv.gz", people, shared / "europe/nuts2024_regions.csv.gz"
+    observed = observe(read_geosocial(*files, group="sex", max_unmatched=0.2))
+    check_units(observed, 350)
+    with pytest.raises(hp.InputError, match=r"thousands.*per km2"):
+        check_units(replace(observed, people=observed.people / 1000, users=observed.users / 1000), 350)
 
 
 def test_real_states(shared):

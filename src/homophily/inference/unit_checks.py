@@ -12,6 +12,8 @@ from homophily.support.errors import InputError
 
 TILED = (1.0, 1.6, 2.5)
 """The least, usual and most `_overlaps` of regions that border each other. Discs on a square grid have 4 / pi."""
+LEAST_DENSITY = 1.0
+"""Per km2. Even in Alaska and Wyoming, most households are in counties that have more households than this."""
 _AREA_SLIPS = {
     1e6: "square metres under `area_km2`",
     247.1: "acres under `area_km2`",
@@ -37,6 +39,7 @@ def check_units(observed: Observed, mean_degree: float, areas: Places | None = N
     _check_sci_is_a_rate(observed)
     _check_people_suffice(observed, mean_degree)
     _check_areas_tile(areas or observed)
+    _check_density(observed)
 
 
 def _check_sci_is_a_rate(observed: Observed) -> None:
@@ -89,6 +92,17 @@ def _check_areas_tile(places: Places) -> None:
             f"The regions' areas are about {factor:.2g} times the room between their centres, as if they were "
             f"{_AREA_SLIPS[slip]}. Name the column by its unit: `area_km2`, `area_m2`, `area_ha`, `area_acres` or "
             "`area_sqmi`. Without such a column, areas are taken from the spacing of the regions."
+        )
+
+
+def _check_density(places: Places) -> None:
+    """Large regions have people enough for their friendships even in thousands, but then seem all but empty."""
+    people = places.margin(places.people, ())[:, 0]
+    if people[places.area_km2 * LEAST_DENSITY > people].sum() > people.sum() / 2:
+        raise InputError(
+            "The counts of people look like thousands, shares or a sample: most would live in regions with fewer than "
+            f"{LEAST_DENSITY:g} per km2. Multiply the counts up to single people. If they are right, add the more "
+            "populous regions of the country to the population."
         )
 
 

@@ -50,7 +50,7 @@ def with_plain_ids(sheet: Sheet, name: str) -> Sheet:
 
 
 def _from_eurostat(sheet: Sheet, name: str) -> Sheet:
-    """A column for each dimension that the first one joins with commas, and values without their flags."""
+    """A column for each dimension that the first one joins with commas, values without flags, and `nuts_level`."""
     key, *periods = sheet.cells.column_names
     dimensions = key.split("\\")[0].split(",")
     codes = pc.split_pattern(sheet.cells[key], ",")
@@ -61,7 +61,12 @@ def _from_eurostat(sheet: Sheet, name: str) -> Sheet:
         )
     columns = [pc.list_element(codes, at) for at in range(len(dimensions))]
     columns += [pc.replace_substring_regex(sheet.cells[period], _EUROSTAT_FLAGGED, r"\1") for period in periods]
-    return replace(sheet, cells=pa.table(columns, names=distinct_names(dimensions + periods)))
+    cells = pa.table(columns, names=distinct_names(dimensions + periods))
+    if "geo" in dimensions:
+        level = pc.subtract(pc.utf8_length(cells["geo"]), 2).cast(pa.string())
+        several = pc.match_substring_regex(cells["geo"], "^E[UAF]|^EEA|_|.{6}")  # EU27_2020, EFTA and the like.
+        cells = cells.append_column("nuts_level", pc.if_else(several, "none", level))
+    return replace(sheet, cells=cells)
 
 
 def _with_bureau_ids(sheet: Sheet) -> Sheet:

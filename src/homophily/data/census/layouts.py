@@ -11,6 +11,7 @@ import pandas as pd
 from homophily.data.census.values import census_numbers
 from homophily.data.census_lines import table_and_line
 from homophily.data.ids import read_ids
+from homophily.data.totals import without_total_row
 from homophily.io.files import File
 from homophily.io.sheet import Sheet
 from homophily.io.table import Table
@@ -26,6 +27,7 @@ def widened(table: Table) -> Table:
     value = table.find("estimate", "value")
     if not (value and table.has("GEOID") and table.has("variable")):
         return table
+    table = without_total_row(table)
     lines, codes = table.codes("variable")
     if not all(map(table_and_line, codes)):
         return table

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from homophily.data.census.layouts import widened, with_codebook
-from homophily.data.census.subtotals import subtotal_lines
+from homophily.data.census.partition import overlapping_lines
 from homophily.data.census.values import census_numbers
 from homophily.data.census_recipes import Recipe
 from homophily.data.ids import match_ids, unique_ids
@@ -196,7 +196,7 @@ def _as_published(table: Table) -> Table:
     return replace(table, frame=table.frame.rename(columns=names), descriptions=descriptions)
 
 
-def read_census(source: TableInput, *, long: bool = False, subtotals: bool = False) -> pd.DataFrame:
+def read_census(source: TableInput, *, long: bool = False, all_lines: bool = False) -> pd.DataFrame:
     """Read census tables as numbers: from data.census.gov, the Census API (JSON), tidycensus or NHGIS.
 
     Annotations that stand for no value, such as `(X)`, `N`, `-` and -666666666, become NaN. The margin of error of a
@@ -204,15 +204,15 @@ def read_census(source: TableInput, *, long: bool = False, subtotals: bool = Fal
 
     Args:
         source: A path, glob or list of paths. Different tables are joined by region; parts of one are stacked.
-        long: Give a row per region and column, with the column's label and margin of error. Of a table whose lines add
-            up, only the finest are given, so that everyone is counted once.
-        subtotals: With `long`, also give the lines that are totals of others.
+        long: Give a row per region and column, with the column's label and margin of error. A table whose lines add up
+            counts everyone once: by its finest lines or, for Hispanic origin by race, by the usual eight groups.
+        all_lines: With `long`, give every line, totals and subtotals too.
 
     Returns:
         `region`, `name` and a column per estimate; or, if `long`, the columns `region`, `name`, `column`, `label`,
         `estimate` and `margin_of_error`.
     """
-    long, subtotals = flag(long, "long"), flag(subtotals, "subtotals")
+    long, all_lines = flag(long, "long"), flag(all_lines, "all_lines")
     joined = JoinedTables.of(*open_tables(source, "census table", margins=long), None)
     present = joined.columns
     columns = list(filter(ESTIMATE.fullmatch, present))
@@ -231,12 +231,12 @@ def read_census(source: TableInput, *, long: bool = False, subtotals: bool = Fal
     if not long:
         return pd.concat([places, pd.DataFrame(estimates.T, columns=columns, copy=False)], axis=1)
     legend = pd.DataFrame({"column": columns, "label": [joined.label(column).strip(" !") for column in columns]})
-    if not subtotals and (sums := subtotal_lines(columns, legend["label"].tolist(), estimates)).any():
+    if not all_lines and (extra := overlapping_lines(columns, legend["label"].tolist(), estimates)).any():
         note(
-            f"{joined.name}: left out {counted(sums.sum(), 'line')} that others add up to "
-            f"({listing(compress(columns, sums))}). subtotals=True keeps them."
+            f"{joined.name}: left out {counted(extra.sum(), 'line')} whose people are in other lines too "
+            f"({listing(compress(columns, extra))}). all_lines=True keeps them."
         )
-        legend, estimates = legend[~sums], estimates[~sums]
+        legend, estimates = legend[~extra], estimates[~extra]
     errors = [column[:-1] + "M" if column.endswith("E") else "" for column in legend["column"]]
     given = [at for at, error in enumerate(errors) if error in present]
     margins = np.full(estimates.shape, np.nan)

@@ -1,4 +1,4 @@
-"""Which lines of a census table are totals of others, as its counts show."""
+"""The lines of a census table that count everyone once, as its counts show."""
 
 from collections.abc import Sequence
 from itertools import groupby, pairwise
@@ -8,10 +8,14 @@ import numpy as np
 from homophily.data.census_lines import table_and_line
 from homophily.support.arrays import Bools, Floats
 
+_RACE_AND_ORIGIN = {"B03002": [*range(3, 10), 12], "P9": [2, *range(5, 12)], "P2": [2, *range(5, 12)]}
+"""The lines of the usual eight groups: Hispanic of any race, and among the rest six single races and two or more."""
 
-def subtotal_lines(columns: Sequence[str], labels: Sequence[str], values: Floats) -> Bools:
-    """Mark the totals and subtotals of each table whose first line is the sum of its finest lines.
 
+def overlapping_lines(columns: Sequence[str], labels: Sequence[str], values: Floats) -> Bools:
+    """Mark the lines to leave out so that the rest of each table adds up to its first line.
+
+    What stays are the finest lines or, in a table of Hispanic origin by race, the usual eight groups.
     Tables of medians or percentages, and those of which only some lines are there, keep all their lines.
 
     Args:
@@ -21,13 +25,15 @@ def subtotal_lines(columns: Sequence[str], labels: Sequence[str], values: Floats
     """
     marked = np.zeros(len(columns), dtype=bool)
     places = sorted((line, at) for at, column in enumerate(columns) if (line := table_and_line(column)))
-    for _, members in groupby(places, key=lambda place: place[0][0]):
-        lines = [at for _, at in members]
+    for table, members in groupby(places, key=lambda place: place[0][0]):
+        numbers, lines = map(list, zip(*((number, at) for (_, number), at in members), strict=True))
         counts = values[lines][:, ~np.isnan(values[lines]).any(axis=0)]
         own = [labels[at] for at in lines]
-        sums = _deeper_next(own) if all(own) else _sums_of_next(counts)
-        if sums[0] and counts.size and np.array_equal(counts[~sums].sum(axis=0), counts[0]):
-            marked[lines] = sums
+        finest = ~(_deeper_next(own) if all(own) else _sums_of_next(counts))
+        for kept in (np.isin(numbers, _RACE_AND_ORIGIN.get(table, [])), finest):
+            if counts.any() and not kept[0] and np.array_equal(counts[kept].sum(axis=0), counts[0]):
+                marked[lines] = ~kept
+                break
     return marked
 
 
