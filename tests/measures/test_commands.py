@@ -101,6 +101,8 @@ def test_the_table_command(cli, folder, flags, function, options):
         ("--show local_mixing", "local_mixing", {}),
         ("--show modularity", "split_modularity", {}),
         ("--show admissibility", "admissibility", {}),
+        ("--show preference --numeric age", "preference", {"numeric": "age"}),
+        ("--by-group group", "preference", {"by_group": "group"}),
         ("--against edges_b.csv --draws 5 --seed 0", "difference", {"draws": 5, "rng": 0}),
     ],
 )
@@ -132,6 +134,8 @@ def test_results_are_saved_and_labels_stay_text(cli, folder, show, file):
         ("--group race --count n --index theil", "must be one of 'M', 'H'"),
         ("--group race --count n --show maps", "local-mixing"),
         ("--group lat --count n", "only one group"),
+        ("--group race --count n --count lat", "--count is given 2 times"),
+        ("--group race --count n --show preference", "needs an observed network"),
     ],
 )
 def test_bad_input_is_one_message(cli, folder, flags, cause):
@@ -152,3 +156,23 @@ def test_the_split_of_a_change_takes_the_kind_that_tables_have(folder, cli):
     expected = hp.decompose_change("a.csv", "b.csv", **TABLE)
     assert_same(printed(cli("segregation", "a.csv", *flags.split())), expected)
     assert_same(hp.decompose_change("a.csv", "b.csv", **TABLE, kind="residential"), expected)
+
+
+def test_a_repeated_region_is_crossed(folder, cli):
+    flags = "--nodes nodes.csv --group group --region side --region age --format json"
+    expected = hp.segregation(hp.Network("edges_a.csv", "nodes.csv"), group="group", region=["side", "age"])
+    assert_same(printed(cli("network", "edges_a.csv", *flags.split())), expected)
+    flags = "--group group --region side --region age --count 1 --missing 6 --format json"
+    people = pd.read_csv("nodes.csv").query("age != 6").assign(both=lambda rows: rows.side * 10 + rows.age)
+    expected = hp.segregation(people, group="group", region="both")
+    assert_same(printed(cli("segregation", "nodes.csv", *flags.split())), expected)
+
+
+def test_a_map_file_brings_its_coordinates(folder):
+    import geopandas
+
+    table = pd.read_csv("a.csv")
+    points = geopandas.points_from_xy(table.lon, table.lat)
+    geopandas.GeoDataFrame(table[list(TABLE.values())], geometry=points, crs=4326).to_file("a.gpkg")
+    found, expected = (hp.segregation(path, **TABLE, bandwidth_km=5) for path in ("a.gpkg", "a.csv"))
+    assert found.segregation[0] == approx(expected.segregation[0], rel=1e-4)

@@ -195,3 +195,71 @@ def test_by_notes_only_what_it_leaves_out(caplog):
     nodes = pd.DataFrame({"id": range(4), "group": list("abab"), "school": list("xxyy")})
     hp.segregation(hp.Network([(0, 1), (2, 3), (1, 2)], nodes), group="group", by="school")
     assert caplog.messages == ["Left out 1 tie not inside one value of 'school'."]
+
+
+def unequally_active(regions, size, activity):
+    """Geography and activity, without any preference."""
+    model = models.towns(regions, size, preference=1)
+    return hp.BlockModel(model.counts, model.probability * np.outer(activity, activity)[:, None])
+
+
+@pytest.mark.parametrize("regions", [1, 30])
+def test_unequal_activity_is_no_preference(regions):
+    model = unequally_active(regions, 6000 // regions, [1, 0.4])
+    orders = ["modularity", "geography_first", "preference_first"]
+    split = hp.split_modularity(model).set_index("component")[orders]
+    assert split.loc["social"].tolist() == approx([0, 0, 0], abs=1e-12)
+    assert split.loc["geographical"].tolist() == approx(
+        [classic(model, group=None, kind="geographical")["modularity", ""].item()] * 3
+    )
+    net = models.draw_network(model, 0)
+    social = hp.split_modularity(net, **PLACED, draws=30, rng=0).iloc[1]
+    assert social.low < 0 < social.high and abs(social.assortativity) < 0.02
+    assert abs(hp.segregation(net, **PLACED, kind="social", divergence="tv").homophily[0]) < 0.02
+    assert hp.local_segregation(net, **PLACED, kind="social").segregation.max() < 0.002
+    assert hp.mixing(net, **PLACED, kind="social").ratio.tolist() == approx([1] * 4, abs=0.04)
+    assert hp.preference(net, **PLACED).ratio[0] == approx(1, abs=0.04)
+
+
+def test_preference_alone_is_all_social_whatever_the_activity():
+    model = hp.BlockModel([[70, 30], [140, 60]], np.ones((2, 1, 2, 1)) * np.array([[0.3, 0.05], [0.05, 0.1]])[:, None])
+    total, social, geographical, degrees = hp.split_modularity(model).modularity
+    assert (social, geographical, degrees) == approx((total, 0, 0), abs=1e-12) and total > 0.05
+
+
+@pytest.mark.parametrize("function", [hp.segregation, hp.mixing, hp.local_segregation, hp.split_modularity])
+def test_several_regions_are_crossed(function):
+    net = models.draw_network(models.towns(6, 30, 2), 0)
+    nodes = net.nodes.assign(floor=net.nodes.region // 2, wing=net.nodes.region % 2)
+    nodes["both"] = nodes.floor.astype(str) + " x " + nodes.wing.astype(str)
+    for source in [hp.Network(net.edges, nodes), nodes][: 1 if function is hp.split_modularity else 2]:
+        found, expected = (function(source, group="group", region=each) for each in (["floor", "wing"], "both"))
+        pd.testing.assert_frame_equal(found, expected)
+
+
+def test_by_takes_a_property_of_ties():
+    net = models.draw_network(models.towns(2, 40, 2), 0)
+    ties = net.edge_table().assign(day=np.arange(len(net.edges)) % 2)
+    found = hp.segregation(hp.Network(ties, net.nodes), group="group", by=["day", "region"]).set_index(
+        ["day", "region"]
+    )
+    for day in (0, 1):
+        alone = hp.segregation(hp.Network(ties[ties.day == day], net.nodes), group="group", by="region")
+        assert found.loc[day].segregation.tolist() == approx(alone.segregation.tolist())
+    with pytest.raises(hp.InputError, match="the ties have 'day'"):
+        hp.segregation(hp.Network(ties, net.nodes), group="group", by="week")
+
+
+def test_by_counts_everyone_who_is_left_out():
+    nodes = {"id": range(9), "group": [*"ab", None, *"ab", None, None, *"ab"], "school": [*"xxxyyyy", None, None]}
+    found = hp.segregation(hp.Network([(0, 1), (3, 4)], nodes), group="group", by="school")
+    assert found.dropped.tolist() == [1, 2] and found.dropped_in_all.tolist() == [5, 5]
+
+
+def test_the_names_of_graph_learning():
+    net = network([(1, 2), (3, 4), (2, 3)], "aabbb")
+    found = classic(net)
+    assert (found["edge_homophily", ""], found["adjusted_homophily", ""]) == approx((2 / 3, 1 / 3))
+    both = np.array([2, 1, 1, 2]) / 6
+    assert found["label_informativeness", ""] == approx(2 - (both @ np.log(both)) / np.log(0.5))
+    assert found["label_informativeness", ""] == approx(hp.segregation(net, group="group").segregation[0])

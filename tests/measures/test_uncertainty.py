@@ -8,6 +8,7 @@ from measures.models import NoisyFit, of_counts, random_counts
 from pytest import approx
 
 import homophily as hp
+from homophily.measures.core.network_bootstrap import repeated_pairs
 from homophily.measures.core.resampling import Measured
 
 
@@ -188,7 +189,7 @@ def test_a_fit_goes_through_every_measure(fit):
 
 def opposed(seed):
     """A small network with nearly all ties between its two groups."""
-    apart = np.ones((2, 1, 2, 1)) * (0.305 - 0.3 * np.eye(2))[:, None]
+    apart = np.ones((2, 1, 2, 1)) * (0.102 - 0.1 * np.eye(2))[:, None]
     net = models.draw_network(hp.BlockModel(np.full((2, 2), 10), apart), seed)
     return hp.Network(net.edge_table(), net.nodes.assign(other=net.nodes.id % 3))
 
@@ -224,3 +225,40 @@ def test_homophily_within_education_is_about_race():
     fit = NoisyFit(hp.BlockModel(np.ones((1, 4)), same_race[None, :, None, :] / 100))
     within = hp.decompose(fit, within_group="education", kind="total").query("component == 'within'")
     assert within.homophily.tolist() == approx([hp.segregation(fit, group="race").segregation[0]] * 3)
+
+
+@pytest.mark.parametrize("repeats", [1, 3])
+def test_independent_ties_get_the_normal_interval(repeats):
+    rng = np.random.default_rng(0)
+    edges = rng.integers(2000, size=(8000, 2)).repeat(repeats, axis=0)
+    net = hp.Network(edges, {"id": range(2000), "group": rng.integers(2, size=2000), "age": rng.normal(size=2000)})
+    found = hp.indices(net, group="group", numeric="age", index="assortativity", draws=600, rng=0)
+    # A correlation of 0 over m independent pairs has the variance 1 / m.
+    assert found.eval("high - low").tolist() == approx([3.92 / np.sqrt(8000)] * 2, rel=0.2)
+
+
+def test_repeated_pairs_are_found_in_either_direction():
+    edges = np.random.default_rng(0).integers(700, size=(200_000, 2))
+    pairs = pd.DataFrame(np.sort(edges, axis=1))
+    ties, pair = repeated_pairs(*edges.T, 700)
+    assert ties.tolist() == np.flatnonzero(pairs.duplicated(keep=False)).tolist()
+    assert pair.tolist() == pairs.iloc[ties].groupby([0, 1]).ngroup().tolist()
+
+
+@pytest.mark.parametrize("weight", [1, 0.01])
+def test_an_empty_cell_is_not_certain(weight):
+    rng = np.random.default_rng(0)
+    edges = rng.integers(200, size=(1200, 2))
+    edges = edges[(edges.sum(1) % 2 == 0) & (edges[:, 0] != edges[:, 1])]
+    nodes = {"id": range(210), "group": [*np.arange(200) % 2, *[2] * 10], "region": np.arange(210) // 7 % 3}
+    net, options = hp.Network(edges, nodes, weight=np.full(len(edges), weight)), {"draws": 30, "rng": 0}
+    cells = hp.mixing(net, group="group", region="region", **options).set_index(["kind", "ego", "alter"])
+    # A count of 0 has a 2.5% chance if 3.7 are expected.
+    for kind in ("total", "social"):
+        assert cells.low[kind, "0", "1"] == 0 and 3.7 < cells.high[kind, "0", "1"] * 2 * len(edges) < 6
+    assert 3.7 < cells.high["total", "2", "2"] * len(edges) < 6 and cells.mean_degree_high["total", "2", "2"] > 0
+    assert cells.exposure_low["total", "0", "0"] < 1 and cells.probability_high["total", "0", "1"] > 0
+    whole = hp.indices(net, group="group", index="assortativity", **options).iloc[0]
+    assert whole.value == approx(1) and 3.7 < (1 - whole.low) / 2 * len(edges) < 6
+    apart = of_counts(hp.mixing, [[50, 0], [0, 50]], **options)
+    assert (apart.low < apart.high).all() and (apart.exposure_low < apart.exposure_high).all()

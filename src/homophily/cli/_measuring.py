@@ -20,6 +20,7 @@ class Show(StrEnum):
 
     segregation = "segregation"
     indices = "indices"
+    preference = "preference"
     mixing = "mixing"
     decomposition = "decomposition"
     local = "local"
@@ -52,6 +53,10 @@ ShowOption = Annotated[
         parser=_show,
         help=f"{', '.join(_SPELT)}. By default segregation, or the one that the other options belong to.",
     ),
+]
+CrossedRegionOption = Annotated[
+    Repeated,
+    _texts("--region", "COLUMN", "The column of places, such as tracts or schools. Repeat it to cross several."),
 ]
 JointOption = Annotated[bool, typer.Option("--joint", help="Cross the --group columns into one variable.")]
 KindOption = Annotated[
@@ -113,6 +118,7 @@ _FUNCTIONS = {
 }
 """The public function behind each result that is not named like it."""
 _IMPLIED_BY = {
+    Show.preference: {"by_group"},
     Show.indices: {"index", "numeric", "atkinson"},
     Show.decomposition: {"within", "within_group"},
     Show.local: {"area", "neighbourhood"},
@@ -120,7 +126,7 @@ _IMPLIED_BY = {
 }
 _OF_TIES = {Show.modularity, Show.admissibility}
 _FLAGS = {"second": "--against", "normalise": "--unnormalised"}
-_OWN = {"table", "edges", "nodes", "weight", "directed", "ends", "header", "missing", "against", "against_nodes"}
+_OWN = {"table", "edges", "nodes", "weight", "directed", "ends", "header", "against", "against_nodes"}
 _OWN |= {"show", "unnormalised", "seed", "format", "out"}
 """The commands' arguments that are not passed on as they are."""
 
@@ -139,10 +145,14 @@ def compute(source: Any, second: Any, arguments: Mapping[str, Any]) -> tuple[Sho
     options |= {} if second is None else {"second": second}
     implied = (show for show, names in _IMPLIED_BY.items() if names & options.keys())
     show = given.get("show") or next(implied, Show.segregation)
+    if show is Show.preference and "edges" not in given:
+        raise InputError("--show preference needs an observed network. Use `homophily network`.")
     if show in _OF_TIES and isinstance(source, str):
         raise InputError(f"--show {show} needs ties, which a table lacks. Give a fit, or use `homophily network`.")
     function = getattr(homophily, _FUNCTIONS.get(show, show.value))
     taken = inspect.signature(function).parameters
+    if show is Show.preference and "draws" in options:
+        raise InputError("--show preference always gives intervals, and needs no --draws.")
     if stray := sorted(options.keys() - taken.keys()):
         raise InputError(f"{_FLAGS.get(stray[0], '--' + stray[0].replace('_', '-'))} does not apply to --show {show}.")
     if "second" in taken and second is None:

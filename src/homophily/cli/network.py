@@ -26,7 +26,7 @@ def command(
     ],
     nodes: options.NodesOption = None,
     group: options.GroupOption = None,
-    region: options.RegionOption = None,
+    region: shared.CrossedRegionOption = None,
     weight: options.WeightOption = None,
     directed: Annotated[
         bool | None,
@@ -51,7 +51,11 @@ def command(
     order: shared.OrderOption = None,
     index: shared.IndexOption = None,
     numeric: Annotated[
-        list[str] | None, typer.Option(metavar="COLUMN", help="A column of numbers, for numeric assortativity.")
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="A column of numbers, for numeric assortativity or a gap in preference."),
+    ] = None,
+    by_group: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN", help="Add a preference for each group of this --group column.")
     ] = None,
     atkinson: shared.AtkinsonOption = None,
     within: shared.WithinOption = None,
@@ -81,6 +85,8 @@ def command(
     \b
       homophily network ties.csv --nodes nodes.csv --group gender \\
           --region district --draws 500 --out results
+      homophily network ties.csv --nodes nodes.csv --show preference \\
+          --group race --group grade --group sex
     """
     arguments = dict(locals())
     from homophily.data.networks.network import Network
@@ -90,7 +96,7 @@ def command(
     reading = {name: arguments[name] for name in ("weight", "directed", "ends", "header", "missing")}
     network = Network(edges, nodes, **reading)
     second = None if against is None else Network(against, against_nodes or nodes, **reading)
-    show, frame = shared.compute(network, second, arguments)
+    show, frame = shared.compute(network, second, arguments | {"missing": None})
     if out is not None:
         from homophily.report.folders.observed import write_network
 

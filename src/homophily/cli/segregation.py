@@ -23,13 +23,14 @@ SECTIONS = {
 
 def command(
     table: Annotated[str, typer.Argument(metavar="TABLE", help="Counts or people; or a folder from infer or study.")],
-    region: options.RegionOption = None,
+    region: shared.CrossedRegionOption = None,
     group: options.GroupOption = None,
     count: options.CountOption = None,
     counts: options.CountsOption = None,
     total: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="A wide table's total; those not in --counts are one group.")
     ] = None,
+    missing: options.MissingOption = None,
     joint: shared.JointOption = False,
     by: options.ByOption = None,
     show: shared.ShowOption = None,

@@ -20,7 +20,7 @@ _UNKNOWN: Block = {"largest_probability": np.nan, "admissible": None}
 def admissibility(
     source: Any,
     *,
-    region: str | None = None,
+    region: Names = None,
     group: Names = None,
     joint: bool = False,
     by: Names = None,

@@ -15,7 +15,7 @@ from homophily.measures.core.sigma import Ambiphilous, Kind, Sigma
 from homophily.measures.results.divergences import ranks
 from homophily.measures.results.frames import Block, Column, assemble, described, summarise, texts
 from homophily.measures.results.requests import Request, make_plan, measure_all
-from homophily.measures.sources import network_subjects
+from homophily.measures.sources import network_parts, network_subjects
 from homophily.measures.sources.base import Plan
 from homophily.measures.sources.numeric_assortativity import numeric_assortativity
 from homophily.measures.sources.selection import Needs, Selection, Subject
@@ -39,11 +39,12 @@ def indices(
     atkinson: float = 0.5,
     draws: int = 0,
     rng: Seed = None,
-    region: str | None = None,
+    region: Names = None,
     group: Names = None,
-    count: str | None = None,
+    count: str | int | None = None,
     counts: Sequence[str] | None = None,
     total: str | None = None,
+    missing: Sequence[Any] | None = None,
     joint: bool = False,
     by: Names = None,
     kind: Names = None,
@@ -64,7 +65,8 @@ def indices(
     `interaction` and `correlation_ratio`. For each pair, by default up to 20 groups: `exposure`.
 
     For ties: `modularity`, `assortativity`, `ei`, `freeman`, `odds_ratio` and `gupta_anderson_may`; for each group,
-    `coleman` and `ei`; and `numeric_assortativity`. A directed network keeps its direction.
+    `coleman` and `ei`; and `numeric_assortativity`. Graph learning's `edge_homophily`, `adjusted_homophily` (which is
+    assortativity) and `label_informativeness` are there too. A directed network keeps its direction.
 
     The options that are not listed below select the data, as in `segregation`.
 
@@ -171,12 +173,13 @@ def _numeric_blocks(network: Any, columns: Sequence[str], selection: Selection, 
     if not isinstance(network, Network):
         raise InputError("`numeric` applies to a network.")
     network_subjects.check_options(selection)
-    for key, part in network_subjects.parts(network, selection):
+    in_all = {column: network_parts.left_out(network, selection, [], [column]) for column in columns}
+    for key, part in network_parts.parts(network, selection):
         for column in columns:
             values = part.table.numbers(column, allow_missing=True)
             kept = ~np.isnan(values)
-            edges, weights = network_subjects.ties_among(part, kept)
-            facts = network_subjects.tie_facts(kept, edges, weights)
+            edges, weights = network_parts.ties_among(part, kept)
+            facts = network_parts.tie_facts(kept, edges, weights) | in_all[column]
             result = numeric_assortativity(
                 edges, weights, values[kept], directed=part.directed, resample=selection.resample, plan=plan
             )

@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from homophily.data.regions import read_regions
 from homophily.io.table import Table
 from homophily.measures.core import local
 from homophily.measures.core.sigma import Sigma
 from homophily.measures.results.divergences import Divergences
 from homophily.measures.results.frames import Column, assemble
 from homophily.measures.results.requests import Request, make_plan, measure_all, stacked
-from homophily.measures.sources.locations import locate_regions, places_of
+from homophily.measures.sources.locations import locate_regions, places_of, read_places
 from homophily.measures.sources.selection import Needs, Selection, Subject
 from homophily.measures.sources.subjects import subjects
 from homophily.support.arrays import Floats, Ints, Labels, Seed
@@ -41,11 +40,12 @@ def local_segregation(
     order: Any = None,
     draws: int = 0,
     rng: Seed = None,
-    region: str | None = None,
+    region: Names = None,
     group: Names = None,
-    count: str | None = None,
+    count: str | int | None = None,
     counts: Sequence[str] | None = None,
     total: str | None = None,
+    missing: Sequence[Any] | None = None,
     joint: bool = False,
     by: Names = None,
     kind: Names = None,
@@ -90,7 +90,7 @@ def local_segregation(
             raise InputError("`neighbourhood` gives the residential index of each region, without `area` or a kernel.")
         selection = replace(selection, kind=["residential"])
         if selection.regions is not None:
-            selection = replace(selection, regions=read_regions(selection.regions, region=selection.region))
+            selection = replace(selection, regions=read_places(selection.regions, selection))
 
     def request(subject: Subject) -> Request:
         if neighbourhood is None or subject.undefined:
@@ -101,7 +101,7 @@ def local_segregation(
     needs = Needs(areas=as_names(area), region_ids=True, neighbourhoods=neighbourhood is not None)
     units = subjects(source, selection, needs)
     frame = assemble(measure_all(units, lambda subject: [request(subject)], selection, make_plan(draws, rng)))
-    return frame.drop(columns=["people", "ties", "dropped"], errors="ignore")
+    return frame.drop(columns=["people", "ties", "dropped", "dropped_in_all"], errors="ignore")
 
 
 def _against_the_whole(subject: Subject, divergences: Divergences, area: str | None) -> Request:

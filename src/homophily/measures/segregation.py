@@ -19,11 +19,12 @@ from homophily.support.options import Names, flag
 def segregation(
     source: Any,
     *,
-    region: str | None = None,
+    region: Names = None,
     group: Names = None,
-    count: str | None = None,
+    count: str | int | None = None,
     counts: Sequence[str] | None = None,
     total: str | None = None,
+    missing: Sequence[Any] | None = None,
     joint: bool = False,
     by: Names = None,
     kind: Names = None,
@@ -57,13 +58,15 @@ def segregation(
 
     Args:
         source: A table as a path or frame, a `Network`, a `BlockModel`, or a fit or study.
-        region: The column of regions. A table's default is its first column.
+        region: The column of regions, or several, which are crossed. A table's default is its first column.
         group: One or more columns of groups, or variables of a fit. Each gets its own rows.
-        count: The column of counts in a long table. Without it, each row is a person.
+        count: The column of counts in a long table. Without it, or with 1, each row is a person.
         counts: The columns of a wide table, one for each group.
         total: A wide table's column of all people. Those not in `counts` become the group `rest`.
+        missing: The labels that mean "unknown" in a table, in place of the usual marks.
         joint: Whether to cross the `group` columns into one variable.
-        by: Columns, such as city and year, for each value of which results are given. A table's may be in `regions`.
+        by: Columns, such as city and year, for each value of which results are given. A table's may be in `regions`,
+            and a network's may be properties of its ties, such as day or type.
         kind: The kinds to give; by default all that the source has.
         divergence: `kl`, `tv`, `chi2`, `hellinger`, `jeffreys`, `le_cam`, `jensen_shannon`, `reverse_kl`,
             `wasserstein`, a convex function with f(1) = 0, or a list of these.
@@ -92,7 +95,8 @@ def segregation(
         to S), their parts `alpha` and `beta`, `unnormalised`, and a `note` that says why a number is missing. Draws add
         the 95% intervals `low`, `high`, `homophily_low` and `homophily_high`, and for observed data `chance` (the value
         expected with no segregation), `p_value` and `corrected` (S less its bias). Networks always have `chance`, and
-        count the people without a label in `dropped`. A fit's `social` rows have `placebo_shuffled` and
+        count the people without a label in `dropped`; with `by`, those of the whole network in `dropped_in_all`. A
+        fit's `social` rows have `placebo_shuffled` and
         `placebo_smooth`, each the mean over those refits.
 
     Raises:

@@ -31,7 +31,7 @@ def split_modularity(
     *,
     draws: int = 0,
     rng: Seed = None,
-    region: str | None = None,
+    region: Names = None,
     group: Names = None,
     joint: bool = False,
     by: Names = None,
@@ -41,9 +41,10 @@ def split_modularity(
 ) -> pd.DataFrame:
     """Split modularity into parts that do add up: Remark 1.17 of the geo paper.
 
-    The share of ties inside groups is followed from the configuration model to M_HB-AB, which has neither geography
-    nor preferences, and on to the data. The first step is due to the groups' unequal `degrees`. The rest can be taken
-    by adding `geographical` structure first or `social` preferences first, and the result is the mean of both orders.
+    Modularity is followed from M_HB-AB, which has neither geography nor preferences, to the data. `geographical`
+    structure can be added first or `social` preferences first, and the result is the mean of both orders. That one
+    group makes more ties than another is no preference: alone it gives no modularity, and what it adds to the effect
+    of geography is the part `degrees`.
 
     The options that are not listed below select the data, as in `segregation`.
 
@@ -74,15 +75,16 @@ def _blocks(subject: Subject, plan: Plan) -> Iterator[Block]:
     (total,) = _measured(subject, Request(labels, _OF_TOTAL, _total), ["total"], plan.copy())
     yield block_of(subject, None, labels, summarise(total, _OF_TOTAL), total.undetermined)
 
-    labels = {"component": _COMPONENTS[1:]}
-    request = Request(labels, _OF_PARTS, network_indices.same_group_shares)
-    shares = _measured(subject, request, _KINDS, replace(plan, tests=False))
-    draws = [each.draws for each in shares if each.draws is not None]
-    of_any = next((each.undetermined for each in shares if each.undetermined), "")
-    notes = texts([of_any, of_any, total.undetermined])  # `degrees` needs only the kind `total`.
+    cells = {"cell": range(len(subject.labels) ** 2)}
+    request = Request(cells, [Column("share")], network_indices.mixing_of_others)
+    kinds = _measured(subject, request, _KINDS, replace(plan, tests=False))
+    of_total, of_social, of_places = (each.undetermined for each in kinds)
+    of_any = of_total or of_social or of_places
+    labels, notes = {"component": _COMPONENTS[1:]}, texts([of_any, of_any, of_total or of_places])
     parts = Measured(
-        _parts(*(each.estimate for each in shares)),
-        _parts(*draws) if draws else None,
+        _parts(*(each.estimate for each in kinds)),
+        _parts_of_draws([each.draws for each in kinds]),
+        pair_draws=_parts_of_draws([each.pair_draws for each in kinds]),
         posterior=total.posterior,
         undetermined=notes,
     )
@@ -98,5 +100,10 @@ def _total(sigma: Sigma) -> Floats:
     return stacked(modularity, network_indices.assortativity(sigma), modularity, modularity)[..., None, :]
 
 
-def _parts(*shares: Floats) -> Floats:
-    return stacked(*network_indices.modularity_parts(*shares))[..., 1:, :]
+def _parts(*mixing: Floats) -> Floats:
+    return stacked(*network_indices.modularity_parts(*mixing))[..., 1:, :]
+
+
+def _parts_of_draws(draws: Sequence[Floats | None]) -> Floats | None:
+    given = [each for each in draws if each is not None]
+    return _parts(*given) if given else None

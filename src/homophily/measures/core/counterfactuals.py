@@ -19,19 +19,19 @@ def residential(counts: Floats | Ints, density: Floats | float = np.nan, precisi
     return Residential(by_group.swapaxes(-1, -2), np.asarray(density))
 
 
-def ambiphilous(people: Floats, contacts: Floats, to_self: float = 0.0) -> Sigma:
+def ambiphilous(people: Floats, contacts: Floats, to_self: Floats | None = None) -> Sigma:
     """The sigma of a model in which the chance of a tie, P(r, s), depends on the two regions alone.
 
     Args:
         people: [..., regions, groups], shares of everyone.
         contacts: [..., regions, groups], the sum over s of P(r, s) people[s, b].
-        to_self: The part of the density that comes from drawing one person twice.
+        to_self: [groups], the part of the density that comes from drawing one person twice.
     """
     degree = contacts.sum(-1, keepdims=True)
     ends = people * degree
     density = ends.sum((-1, -2))
     ego = quotient(ends, density[..., None, None])
-    return Ambiphilous(ego, quotient(contacts, degree), people, density, to_self and to_self / float(density))
+    return Ambiphilous(ego, quotient(contacts, degree), people, density, 0.0 if to_self is None else to_self / density)
 
 
 def evenly_spread(people: Floats) -> Floats:

@@ -8,6 +8,9 @@ import numpy as np
 from homophily.measures.core.sigma import Sigma, quotient
 from homophily.support.arrays import Floats
 
+_MOST_SCALINGS = 1000
+"""Each about halves the error. Only margins that empty a cell need more than 60, and then end within 0.1%."""
+
 
 def same_group_share(sigma: Sigma) -> Floats:
     """The share of ties that stay inside a group."""
@@ -29,26 +32,58 @@ def assortativity(sigma: Sigma) -> Floats:
     return quotient(modularity(sigma), 1 - random_same_group_share(sigma), empty=np.nan)
 
 
-def same_group_shares(sigma: Sigma) -> Floats:
-    """[..., 3]: the share of ties inside groups, and what it is under M_DC and under M_HB-AB."""
-    even = (sigma.people.sum(-2) ** 2).sum(-1)
-    # The observed ties join different people, so those of a model that is compared with them must too.
-    inside = (same_group_share(sigma) - sigma.self_pairs) / (1 - sigma.self_pairs)
-    return np.stack(np.broadcast_arrays(inside, random_same_group_share(sigma), even), axis=-1)
+def mixing_of_others(sigma: Sigma) -> Floats:
+    """The mixing matrix without the pairs of a person with themselves, which a model has and observed ties lack."""
+    mixing = sigma.mixing()
+    mixing = np.maximum(mixing - sigma.self_pairs * np.eye(mixing.shape[-1]), 0.0)
+    return quotient(mixing, mixing.sum((-1, -2), keepdims=True), empty=np.nan)
 
 
 def modularity_parts(total: Floats, social: Floats, geographical: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-    """Equation (S1.123) from the `same_group_shares` of three kinds, as [..., (total, social, geographical, degrees)].
+    """Modularity's parts from three kinds' `mixing_of_others`, as [..., (total, social, geographical, degrees)].
+
+    Each model is measured against its own configuration model, so a group's activity alone gives no modularity. The
+    chain of equation (S1.123) gets one more link: M_AB with the observed groups' degrees, which has no preferences.
 
     Returns:
-        The mean of both orders; that as assortativity; and the orders M_HB-AB, M_AB, M and M_HB-AB, M_HB, M.
+        The mean of both orders; that as assortativity; the order with geography first; that with preference first.
     """
-    actual, random, even = np.moveaxis(total, -1, 0)
-    by_preference, by_place = social[..., 0], geographical[..., 0]
-    geography_first = np.stack([actual - random, actual - by_place, by_place - even, even - random], axis=-1)
-    preference_first = np.stack([actual - random, by_preference - even, actual - by_preference, even - random], axis=-1)
-    mean = (geography_first + preference_first) / 2
-    return mean, quotient(mean, 1 - random[..., None], empty=np.nan), geography_first, preference_first
+    degrees = (total.sum(-1) + total.sum(-2)) / 2
+    models = (total, social, geographical, _with_degrees(geographical, degrees))
+    actual, by_preference, by_place, by_place_and_degrees = np.broadcast_arrays(*map(_modularity_of, models))
+    by_degrees = by_place_and_degrees - by_place
+    geography_first = np.stack([actual, actual - by_place_and_degrees, by_place, by_degrees], axis=-1)
+    preference_first = np.stack([actual, by_preference, actual - by_preference - by_degrees, by_degrees], axis=-1)
+    mean, most = (geography_first + preference_first) / 2, 1 - (degrees**2).sum(-1, keepdims=True)
+    return mean, quotient(mean, most, empty=np.nan), geography_first, preference_first
+
+
+def _modularity_of(mixing: Floats) -> Floats:
+    return np.trace(mixing, axis1=-2, axis2=-1) - (mixing.sum(-1) * mixing.sum(-2)).sum(-1)
+
+
+def _with_degrees(mixing: Floats, degrees: Floats) -> Floats:
+    """A symmetric mixing matrix with each group's activity scaled until it has these margins (symmetric Sinkhorn)."""
+    for _ in range(_MOST_SCALINGS):
+        margins = mixing.sum(-1)
+        if not (np.abs(margins - degrees) > 1e-14).any():
+            break
+        scale = np.sqrt(quotient(degrees, margins))
+        mixing = mixing * scale[..., None] * scale[..., None, :]
+    return mixing
+
+
+def label_informativeness(sigma: Sigma) -> Floats:
+    """The share of the entropy of an ego's group that an alter's group explains."""
+    mixing = sigma.mixing()
+    ego, alter, both = (
+        _entropy(each) for each in (mixing.sum(-1), mixing.sum(-2), mixing.reshape(*mixing.shape[:-2], -1))
+    )
+    return quotient(np.maximum(ego + alter - both, 0.0), np.where(ego > 1e-13, ego, 0.0), empty=np.nan)
+
+
+def _entropy(shares: Floats) -> Floats:
+    return -(shares * np.log(np.where(shares > 0, shares, 1.0))).sum(-1)
 
 
 def ei(sigma: Sigma) -> Floats:

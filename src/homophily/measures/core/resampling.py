@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from homophily.measures.core.network_bootstrap import SHARED
 from homophily.measures.core.sigma import quotient
 from homophily.support.arrays import Floats
 from homophily.support.feedback import Advance
@@ -17,6 +18,7 @@ _WORST_BIAS = 1 / (np.sqrt(2) - 1)
 """The true bias over the bootstrap's, for an index that grows with the square root of the noise, as TV does at 0."""
 _TIED = 1e-5
 """A null draw this close to the estimate, relatively, counts as equal to it."""
+_ROUNDING = 1e-12
 
 
 def replicate(
@@ -59,15 +61,19 @@ class Measured:
     """Whether the draws are plausible true values, as a fit's are, and not noisier copies of the estimate."""
     undetermined: Any = ""
     """Why the data give only the range of the draws, and no estimate: a sentence, or one for each row."""
+    pair_draws: Floats | None = None
+    """Where `draws` resample a network's people: draws that resample its pairs. See `network_bootstrap`."""
+    unseen: Floats | None = None
+    """The value if the ties that a sample of this size may well have missed were added, where the draws cannot tell."""
 
     def column(self, at: int, smooth: Any = False) -> Measured:
         """One entry of the last axis, whose first entry is the index that the others belong to.
 
         A `smooth` entry does not share that index's bias.
         """
-        draws, null = (None if part is None else part[..., at] for part in (self.draws, self.null))
+        parts = {name: getattr(self, name) for name in ("estimate", "draws", "null", "pair_draws", "unseen")}
         noise = 0.0 if self.null is None or not at else np.where(smooth, 0.0, np.abs(_mean(self.null[..., 0])))
-        return replace(self, estimate=self.estimate[..., at], draws=draws, null=null, noise=noise)
+        return replace(self, **{name: part[..., at] for name, part in parts.items() if part is not None}, noise=noise)
 
     def reported(self) -> Floats:
         """The estimate of one column, left empty where it is undetermined."""
@@ -97,8 +103,7 @@ class Measured:
 
     def errors(self) -> Floats:
         """The draws about their own mean."""
-        assert self.draws is not None
-        return self.draws - self._centre
+        return self._draws - self._centre
 
     def interval(self, lowest: Floats | float, highest: Floats | float, signed: Any = False) -> tuple[Floats, Floats]:
         """The 95% interval of the true value, within the statistic's range.
@@ -110,6 +115,10 @@ class Measured:
         if self.null is not None:
             explained = (self.estimate <= _quantiles(self.null)[1]) & (lowest == 0) & np.logical_not(signed)
             low = np.where(explained, np.minimum(low, 0.0), low)
+        if self.unseen is not None:
+            certain = (high - low <= _ROUNDING) & np.isfinite(self.unseen)
+            unseen = np.clip(self.unseen, lowest, highest)
+            low, high = np.where(certain, [np.minimum(low, unseen), np.maximum(high, unseen)], [low, high])
         if np.any(undetermined := self.undetermined != ""):
             low, high = np.where(undetermined, np.clip(self._central_range, lowest, highest), [low, high])
         return low, high
@@ -125,14 +134,30 @@ class Measured:
         return np.where(np.isnan(self.estimate), np.nan, above)
 
     @cached_property
-    def _centre(self) -> Floats:
+    def _draws(self) -> Floats:
         assert self.draws is not None
-        return _mean(self.draws)
+        return self.draws if self.pair_draws is None else _counted_once(self.draws, self.pair_draws)
+
+    @cached_property
+    def _centre(self) -> Floats:
+        return _mean(self._draws)
 
     @cached_property
     def _central_range(self) -> Floats:
-        assert self.draws is not None
-        return _quantiles(self.draws)
+        return _quantiles(self._draws)
+
+
+def _counted_once(of_people: Floats, of_pairs: Floats) -> Floats:
+    """The draws of people, moved and stretched so that what ties share through a person counts in full.
+
+    That part cannot have a negative variance, so the draws are never narrower than those of pairs.
+    """
+    centre, pair_centre = _mean(of_people), _mean(of_pairs)
+    with np.errstate(invalid="ignore"):
+        variance, pair_variance = _mean((of_people - centre) ** 2), _mean((of_pairs - pair_centre) ** 2)
+        whole = pair_variance + np.maximum(variance - pair_variance, 0.0) / SHARED
+        stretch = np.nan_to_num(np.sqrt(quotient(whole, variance, empty=1.0)), nan=1.0)
+        return centre + np.nan_to_num(centre - pair_centre) * (1 / SHARED - 1) + stretch * (of_people - centre)
 
 
 def interval(

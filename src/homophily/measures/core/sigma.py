@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 
@@ -41,8 +41,8 @@ class Sigma:
     """[..., regions, groups]: the share of all people. Sums to 1 over the last two axes."""
     density: Floats
     """[...]: the chance that two random people are tied; NaN where the source does not tell."""
-    self_pairs = 0.0
-    """The share of tie ends that join a person to themselves, where a model of a finite network says."""
+    self_pairs: ClassVar[Floats | float] = 0.0
+    """[groups]: the share of all tie ends that join a person to themselves, where a model of a finite network says."""
 
     @cached_property
     def ego(self) -> Floats:
@@ -106,7 +106,9 @@ class Ambiphilous(Sigma):
     Residential, kernel and geographical sigmas are of this sort. `ties` is built only if something asks for it.
     """
 
-    def __init__(self, ego: Floats, met: Floats, people: Floats, density: Floats, self_pairs: float = 0.0) -> None:
+    def __init__(
+        self, ego: Floats, met: Floats, people: Floats, density: Floats, self_pairs: Floats | float = 0.0
+    ) -> None:
         """`ego` and `people` are as in `Sigma`. `met` [..., regions, groups] holds the shares that a resident meets."""
         self.__dict__.update(ego=ego, alters=met[..., None, :], people=people, density=density, self_pairs=self_pairs)
 

@@ -8,6 +8,8 @@ from homophily.measures.core.resampling import TAILS
 from homophily.measures.core.sigma import quotient
 from homophily.support.arrays import Floats
 
+FEW = 20
+"""With fewer observations than this in a cell, its bootstrap interval is too short."""
 _Z = NormalDist().inv_cdf(TAILS[1])
 
 

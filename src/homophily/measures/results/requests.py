@@ -17,6 +17,7 @@ from homophily.measures.sources.selection import Selection, Subject
 from homophily.support.arrays import Floats, Seed
 from homophily.support.errors import InputError, UndefinedError
 from homophily.support.feedback import progress
+from homophily.support.forecast import forecasting
 from homophily.support.limits import MOST_RESAMPLES, MOST_RESULT_VALUES
 from homophily.support.options import as_names, random_generator, whole
 
@@ -37,6 +38,8 @@ class Request:
     """Whether the statistic can be taken of draws."""
     source: TieSource | None = None
     """The data, if they are not the subject's own."""
+    adjust: Callable[[Block, Kind], Block] | None = None
+    """Given each kind's values and intervals, gives those to report."""
 
 
 def stacked(*columns: Floats) -> Floats:
@@ -71,9 +74,9 @@ def measure(subject: Subject, request: Request, kinds: Sequence[Kind], plan: Pla
     results: dict[Kind, Measured] = {}
     if wanted and request.uncertain:
         _check_size(request, plan)
-        with (
-            progress("Resampling", plan.draws + plan.null_draws) if plan.draws else nullcontext(plan.advance) as advance
-        ):
+        steps = plan.draws + plan.null_draws + source.extra_draws(plan)
+        with progress("Resampling", steps) if plan.draws else nullcontext(plan.advance) as advance:
+            advance = forecasting(plan.draws, advance, steps=steps) if plan.draws else advance
             results = source.measure(request.statistic, wanted, replace(plan, advance=advance))
     else:
         for kind in wanted:
@@ -109,6 +112,7 @@ def blocks_of(subject: Subject, request: Request, kinds: Sequence[Kind], plan: P
             yield block_of(subject, kind, labels, {column.name: np.nan for column in request.columns}, result)
             continue
         values = summarise(result, request.columns)
+        values = values if request.adjust is None else request.adjust(values, kind)
         if kind == "social" and request.uncertain:
             for name, draws in subject.source.placebos(request.statistic).items():
                 values[f"placebo_{name}"] = pd.DataFrame(draws[..., 0]).mean().to_numpy()

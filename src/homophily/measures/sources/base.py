@@ -111,6 +111,17 @@ class TieSource(ABC):
         """[regions, groups]: how many independent contacts each cell's shares are counted from, if they are counted."""
         return None
 
+    def steps(self, kind: Kind, plan: Plan) -> Floats | None:
+        """[groups, groups]: what one more observation would add to each share of the mixing matrix.
+
+        It is 0 where there are enough for a bootstrap, and None if the source is not a sample.
+        """
+        return None
+
+    def extra_draws(self, plan: Plan) -> int:
+        """How many draws `measure` makes besides those of the bootstrap and the null."""
+        return 0
+
     def simple_graph(self) -> TieSource:
         """The same people, with at most one unweighted tie for each pair, and no loops."""
         return self

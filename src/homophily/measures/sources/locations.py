@@ -1,12 +1,14 @@
 """Looking regions up: their larger areas and their coordinates."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from homophily.data.geodesy import cartesian_km
 from homophily.data.ids import labels_by_id, match_ids, unique_ids
 from homophily.data.regions import Regions, read_regions
+from homophily.data.tally.rows import with_crossed
 from homophily.io.table import Table, read_table
 from homophily.measures.sources.selection import Selection, Subject
 from homophily.support.arrays import Floats, Ints, Labels
@@ -30,15 +32,29 @@ def listed_regions(selection: Selection, besides: Sequence[str] = ()) -> tuple[T
     """The table `regions`, and each row's id."""
     if isinstance(selection.regions, Regions):
         return selection.regions.table, selection.regions.ids
-    table = read_table(selection.regions, role="regions")
-    column = table.find(*as_names(selection.region)) or table.id_column(besides=[table.column(n) for n in besides])
+    table, column = _with_ids(read_table(selection.regions, role="regions"), selection)
+    column = column or table.id_column(besides=[table.column(n) for n in besides])
     return table, unique_ids(table, column)
+
+
+def read_places(source: Any, selection: Selection) -> Regions:
+    """The regions' coordinates in a table or map."""
+    if isinstance(source, Regions) or len(as_names(selection.region)) < 2:
+        return read_regions(source, region=next(iter(as_names(selection.region)), None))
+    table, column = _with_ids(read_table(source, role="regions"), selection)
+    return read_regions(table, region=column)
+
+
+def _with_ids(table: Table, selection: Selection) -> tuple[Table, str | None]:
+    """A table of regions and its column of ids, if it has the columns `region`. Several are crossed."""
+    names = as_names(selection.region)
+    return with_crossed(table, names) if names and all(map(table.has, names)) else (table, None)
 
 
 def places_of(subject: Subject, selection: Selection) -> Regions:
     """Coordinates from the table `regions` or, failing that, from the data themselves."""
     if selection.regions is not None:
-        return read_regions(selection.regions, region=selection.region)
+        return read_places(selection.regions, selection)
     if subject.locate is None:
         raise InputError("Give `regions` (--regions): a table of the regions' ids, `lat` and `lon`, or a GeoDataFrame.")
     return subject.locate()

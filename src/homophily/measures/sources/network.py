@@ -1,6 +1,6 @@
 """An observed network as a source of sigmas, with its bootstrap and its null models."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from homophily.measures.core.counterfactuals import from_ends, people_shares, residential
+from homophily.measures.core.network_bootstrap import Resample, Unit, WeightedTies
 from homophily.measures.core.resampling import Measured, replicate
 from homophily.measures.core.sigma import KINDS, Kind, Sigma, quotient
+from homophily.measures.core.small_counts import FEW, share_bound
 from homophily.measures.sources.base import Plan, Statistic, TieSource
 from homophily.support.arrays import Floats, Ints
 from homophily.support.errors import ConvergenceError
@@ -25,6 +27,7 @@ _CHANCE_WORK = 10_000_000
 """Unless draws are asked for, `chance` averages as many shuffles as take about this many steps, from 5 to 200."""
 _WORTH_THREADS = 100_000
 """A draw of fewer steps is mostly Python, and threads would only wait for each other."""
+_AS_OBSERVED = Resample()
 
 
 @dataclass
@@ -72,9 +75,9 @@ class NetworkSource(TieSource):
         if not kinds or not (plan.draws or self.always_chance):
             return {kind: Measured(estimate) for kind, estimate in estimates.items()}
 
-        def of(wanted: Sequence[Kind], groups: Ints, resampling: np.random.Generator | None = None) -> list[Floats]:
+        def of(wanted: Sequence[Kind], groups: Ints, sample: Resample = _AS_OBSERVED) -> list[Floats]:
             try:
-                sigmas = self._build(wanted, groups, resampling)
+                sigmas = self._build(wanted, groups, sample)
             except ConvergenceError:
                 return [np.full_like(estimates[kind], np.nan) for kind in wanted]
             return [statistic(sigmas[kind]) for kind in wanted]
@@ -86,18 +89,44 @@ class NetworkSource(TieSource):
                 values.insert(kinds.index("social"), *of(["social"], self._shuffled_in_regions(generator)))
             return np.array([values])
 
-        def resampled(_: int, generator: np.random.Generator) -> Floats:
-            return np.array([of(kinds, self.groups, generator)])
+        def resampled(sample: Resample) -> Floats:
+            return np.array(of(kinds, self.groups, sample))
 
-        repeat = partial(replicate, batch=1, threaded=self._work > _WORTH_THREADS)
+        threaded = self._work > _WORTH_THREADS
+        repeat = partial(replicate, batch=1, threaded=threaded)
         if plan.draws:
-            draws = repeat(resampled, plan.draws, generator=plan.generator, advance=plan.advance)
+            draws, of_pairs = bootstrap(resampled, len(self.groups), self.resample, plan, threaded=threaded)
             null = repeat(shuffled, plan.null_draws, generator=plan.generator, advance=plan.advance)
-            return {kind: Measured(estimates[kind], draws[:, at], null[:, at]) for at, kind in enumerate(kinds)}
+            return {
+                kind: Measured(
+                    estimates[kind],
+                    draws[:, at],
+                    null[:, at],
+                    pair_draws=None if of_pairs is None else of_pairs[:, at],
+                    unseen=statistic(self._with_unseen_ties()) if kind == "total" and plan.of_indices else None,
+                )
+                for at, kind in enumerate(kinds)
+            }
         overhead = 10_000 if self.regions is None else 100_000
         shuffles = int(np.clip(_CHANCE_WORK // (overhead + self._work), 5, 200))
         null = repeat(shuffled, shuffles, generator=np.random.default_rng(0), advance=unreported)
         return {kind: Measured(estimates[kind], null=null[:, at]) for at, kind in enumerate(kinds)}
+
+    def extra_draws(self, plan: Plan) -> int:
+        return plan.draws if self.resample == "people" else 0
+
+    def steps(self, kind: Kind, plan: Plan) -> Floats:
+        if kind in ("geographical", "residential"):
+            return np.where(self.sigma(kind).mixing() > 0, 0.0, 1 / len(self.groups))
+        # Where ties have no direction, one inside a group adds both of its ends to the same cell.
+        step = self._share_of_an_end * (1 + np.eye(self.shape[1]) * (not self.directed))
+        step = np.where(self.sigma("total").mixing() < FEW * step, step, 0.0)
+        if kind == "total":
+            return step
+        # A tie says more about the preferences of two groups the less that place brings them together.
+        shares = self.sigma("total").group_shares
+        worth = quotient(np.outer(shares, shares), self.sigma("geographical").mixing(), empty=np.inf)
+        return np.minimum(step * np.where(step > 0, worth, 0.0), 1.0)
 
     def has_one_person_regions(self) -> bool:
         return self.regions is not None and bool(np.bincount(self.regions).max(initial=0) == 1)
@@ -124,28 +153,44 @@ class NetworkSource(TieSource):
         distinct = distinct_pairs(keys[edges[:, 0] != edges[:, 1]], len(self.groups))
         return replace(self, edges=distinct, weights=None, regions=None, shape=(1, self.shape[1]))
 
-    def _build(
-        self, kinds: Sequence[Kind], groups: Ints, resampling: np.random.Generator | None = None
-    ) -> dict[Kind, Sigma]:
-        """The sigmas of one labelling: of the ties as they are or, given a generator, of a bootstrap sample."""
-        copies = None
-        if resampling is not None and self.resample == "people":
-            copies = resampling.poisson(1.0, len(groups)).astype(float)
+    def _build(self, kinds: Sequence[Kind], groups: Ints, sample: Resample = _AS_OBSERVED) -> dict[Kind, Sigma]:
+        """The sigmas of one labelling, in one bootstrap sample."""
+        copies = sample.copies
         counts, sigmas = self._counts(groups, copies), dict[Kind, Sigma]()
         if "total" in kinds or "residential" in kinds:
-            weights = sample_weights(self.edges[:, 0], self.edges[:, 1], self.weights, copies, resampling)
-            total = from_ends(self._tally(groups, weights) / max(float(counts.sum()), 1) ** 2, people_shares(counts))
+            ends = self._tally(groups, self._ties.weights_in(sample))
+            total = from_ends(ends / max(float(counts.sum()), 1) ** 2, people_shares(counts))
             sigmas |= {"total": total, "residential": residential(counts, total.density)}
         if any(kind in _FROM_RATES for kind in kinds):
             from homophily.measures.sources.tie_rates import ShrunkRates
 
-            pairs = self._pairs
-            weights = sample_weights(pairs.first, pairs.second, pairs.weights, copies, resampling)
+            pairs, weights = self._pairs, self._merged_ties.weights_in(sample)
             if weights is None or not weights.any():
                 raise ConvergenceError("No tie is left to fit.")
             rates = ShrunkRates(pairs, groups, np.ones(len(groups)) if copies is None else copies, weights)
             sigmas |= rates.sigmas(kinds)
         return sigmas
+
+    def _with_unseen_ties(self) -> Sigma:
+        """`total`, with as many of each group's ties mixed at random as may have gone unobserved."""
+        total = self.sigma("total")
+        ties = total.ego.sum(0) / self._share_of_an_end / (1 if self.directed else 2)
+        missed = np.nan_to_num(share_bound(np.zeros_like(ties), ties, 1))[:, None]
+        mixed = (1 - missed) * total.ties + missed * total.ego[..., None] * total.alter_shares
+        return replace(total, ties=mixed)
+
+    @cached_property
+    def _ties(self) -> WeightedTies:
+        return WeightedTies(self.edges[:, 0], self.edges[:, 1], self.weights, len(self.groups))
+
+    @cached_property
+    def _merged_ties(self) -> WeightedTies:
+        return WeightedTies(self._pairs.first, self._pairs.second, self._pairs.weights, len(self.groups))
+
+    @cached_property
+    def _share_of_an_end(self) -> float:
+        """The share of all tie ends that one end of a typical tie stands for."""
+        return self._ties.typical_weight() / (float(self.sigma("total").density) * len(self.groups) ** 2)
 
     def _counts(self, groups: Ints, copies: Floats | None) -> Floats:
         cells = groups if self.regions is None else self.regions * self.shape[1] + groups
@@ -192,14 +237,17 @@ class NetworkSource(TieSource):
         return len(self.edges) + 10 * len(self.groups) + (pairs + 10 * self.shape[0]) * self.shape[1] ** 2
 
 
-def sample_weights(
-    first: Ints, second: Ints, weights: Floats | None, copies: Floats | None, resampling: np.random.Generator | None
-) -> Floats | None:
-    """The ties' weights in a bootstrap sample: of people, if their `copies` are given, and otherwise of ties."""
-    if resampling is None:
-        return weights
-    if copies is None:
-        drawn = resampling.poisson(1.0, len(first)).astype(float)
-    else:
-        drawn = copies.take(first) * copies.take(second)
-    return drawn if weights is None else drawn * weights
+def bootstrap(
+    statistic: Callable[[Resample], Floats], people: int, resample: str, plan: Plan, *, threaded: bool = True
+) -> tuple[Floats, Floats | None]:
+    """The `draws` and `pair_draws` of a `Measured`, for `resample` "people" or "ties"."""
+
+    def draws(unit: Unit) -> Floats:
+        def draw(_: int, generator: np.random.Generator) -> Floats:
+            return statistic(Resample.of(unit, people, generator))[None]
+
+        return replicate(draw, plan.draws, 1, plan.generator, plan.advance, threaded=threaded)
+
+    if resample == "ties":
+        return draws("ties"), None
+    return draws("people"), draws("pairs")

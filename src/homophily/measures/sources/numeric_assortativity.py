@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from homophily.measures.core.network_bootstrap import Resample, WeightedTies
 from homophily.measures.core.resampling import Measured, replicate
 from homophily.measures.core.sigma import quotient
 from homophily.measures.sources.base import Plan
-from homophily.measures.sources.network import sample_weights
+from homophily.measures.sources.network import bootstrap
 from homophily.support.arrays import Floats, Ints
 
 _CHUNK = 2**16
@@ -17,10 +18,10 @@ def numeric_assortativity(
     """The correlation of `values` [people] across ties, as [1, 1]. The null shuffles the values among the people."""
     centred = values - (np.median(values) if len(values) else 0.0)
 
-    def resampled(_: int, generator: np.random.Generator) -> Floats:
-        copies = generator.poisson(1.0, len(values)).astype(float) if resample == "people" else None
-        drawn = sample_weights(edges[:, 0], edges[:, 1], weights, copies, generator)
-        return _correlation(edges, drawn, centred, directed)[None]
+    ties = WeightedTies(edges[:, 0], edges[:, 1], weights, len(values))
+
+    def resampled(sample: Resample) -> Floats:
+        return _correlation(edges, ties.weights_in(sample), centred, directed)
 
     def shuffled(_: int, generator: np.random.Generator) -> Floats:
         return _correlation(edges, weights, generator.permutation(centred), directed)[None]
@@ -28,8 +29,9 @@ def numeric_assortativity(
     estimate = _correlation(edges, weights, centred, directed)
     if not plan.draws:
         return Measured(estimate)
-    draws, null = (replicate(draw, plan.draws, 1, plan.generator, plan.advance) for draw in (resampled, shuffled))
-    return Measured(estimate, draws, null)
+    draws, of_pairs = bootstrap(resampled, len(values), resample, plan)
+    null = replicate(shuffled, plan.draws, 1, plan.generator, plan.advance)
+    return Measured(estimate, draws, null, pair_draws=of_pairs)
 
 
 def _correlation(edges: Ints, weights: Floats | None, values: Floats, directed: bool) -> Floats:

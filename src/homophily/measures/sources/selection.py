@@ -19,11 +19,13 @@ from homophily.support.wording import listing
 class Selection:
     """The options that all measures share. `segregation` describes each."""
 
-    region: str | None = None
+    region: Names = None
+    """One name, or a tuple of several, which are crossed."""
     group: Names = None
-    count: str | None = None
+    count: str | int | None = None
     counts: Sequence[str] | None = None
     total: str | None = None
+    missing: Any = None
     joint: bool = False
     by: Names = None
     kind: Sequence[Kind] = ()
@@ -37,7 +39,9 @@ class Selection:
     resample: str = "people"
 
     def __post_init__(self) -> None:
+        settings = tuple(dict.fromkeys(as_names(self.region)))
         checked = {
+            "region": settings if len(settings) > 1 else next(iter(settings), None),
             "joint": flag(self.joint, "joint"),
             "kind": tuple(choice(kind, "kind", KINDS) for kind in as_names(self.kind)),
             "resample": choice(self.resample, "resample", ("people", "ties")),

@@ -49,6 +49,9 @@ class TableSource(TieSource):
             return None
         return np.broadcast_to(self.sample_counts(plan).sum(1, keepdims=True), self.counts.shape)
 
+    def steps(self, kind: Kind, plan: Plan) -> Floats:
+        return np.where(self._observed.mixing() > 0, 0.0, 1 / self.sample_counts(plan).sum())
+
     def measure(self, statistic: Statistic, kinds: Sequence[Kind], plan: Plan) -> dict[Kind, Measured]:
         """People are resampled. Under the null, each takes a random group, with the shares of the whole."""
         estimate = statistic(self._observed)

@@ -11,6 +11,7 @@ import pandas as pd
 from homophily.data.population import Population, read_populations
 from homophily.data.regions import Regions, read_regions
 from homophily.data.role_checks import USE_COUNTS
+from homophily.data.tally.rows import with_crossed
 from homophily.io.table import Table, read_table
 from homophily.measures.sources.locations import area_labels
 from homophily.measures.sources.selection import Needs, Selection, Subject, one_group
@@ -20,15 +21,16 @@ from homophily.support.arrays import Ints, Labels
 from homophily.support.errors import InputError
 from homophily.support.options import as_names
 
-_OPTIONS = ("region", "group", "count", "counts", "total", "joint", "by", "regions", "max_unmatched", "sample_size")
-_SPATIAL_OPTIONS = ("bandwidth_km", "kernel", "neighbours", "weights")
+_OPTIONS = ("region", "group", "count", "counts", "total", "missing", "joint", "by", "sample_size")
+_SPATIAL_OPTIONS = ("regions", "max_unmatched", "bandwidth_km", "kernel", "neighbours", "weights")
 _REST = "rest"
 
 
 def table_subjects(source: Any, selection: Selection, needs: Needs) -> Iterator[Subject]:
     """One subject for each value of `by`, variable and spatial scale."""
     selection.allow_only("a table", *_OPTIONS, *_SPATIAL_OPTIONS)
-    scales, table = Scales(selection), read_table(source, role="population")
+    scales = Scales(selection)
+    table = read_table(source, role="population", names=_named_columns(selection), missing=selection.missing)
     table, counts = _with_the_rest(table, selection)
     if needs.crossed and counts:
         raise InputError("A wide table has one variable. Give its coarser groups as a mapping from column to group.")
@@ -43,10 +45,7 @@ def table_subjects(source: Any, selection: Selection, needs: Needs) -> Iterator[
 
     @cache
     def places() -> Regions:
-        if hasattr(source, "geometry") and hasattr(source, "crs"):
-            shapes = source.iloc[first_rows()][[source.geometry.name]].reset_index(drop=True)
-            return read_regions(shapes.assign(**{region: table.text(region)[first_rows()]}), region=region)
-        if not table.find("lat", "latitude", "intptlat"):
+        if table.shapes is None and not table.find("lat", "latitude", "intptlat"):
             raise InputError(
                 f"{table.name} has no columns 'lat' and 'lon'. Give them in a table, `regions` (--regions)."
             )
@@ -62,7 +61,14 @@ def table_subjects(source: Any, selection: Selection, needs: Needs) -> Iterator[
     for chosen in selection.variable_sets() or [()]:
         variables = [*needs.crossed, *chosen] if chosen else []
         populations = read_populations(
-            table, by=by, region=region, group=variables, count=selection.count, counts=counts, attributes=areas
+            table,
+            by=by,
+            region=selection.region or region,
+            group=variables,
+            count=selection.count,
+            counts=counts,
+            missing=selection.missing,
+            attributes=areas,
         )
         if not (counts or selection.count or scales.option or needs.areas or needs.neighbourhoods):
             _refuse_lone_people(table, region, populations.values())
@@ -70,6 +76,13 @@ def table_subjects(source: Any, selection: Selection, needs: Needs) -> Iterator[
         for labels, population in populations.items():
             subject = _without_empty_regions(population, observed.get(labels))
             yield from scales.apply(replace(subject, key=key_of(labels), order=order, locate=places), order_of_rows)
+
+
+def _named_columns(selection: Selection) -> list[str]:
+    """The columns that the user expects in the table. Those of `by` may be in `regions`, and `count=1` names none."""
+    named = (selection.region, selection.group, selection.counts, selection.total, selection.by)
+    count = [name for name in as_names(selection.count) if str(name) != "1"]
+    return [str(name) for names in (*named, count) for name in as_names(names)]
 
 
 def key_maker(table: Table, by: Sequence[str]) -> Callable[[Sequence[str]], dict[str, Any]]:
@@ -153,9 +166,10 @@ def _with_the_rest(table: Table, selection: Selection) -> tuple[Table, list[str]
 def _with_region_column(table: Table, selection: Selection, counts: Sequence[str]) -> tuple[Table, str]:
     """The column of regions. Unless it is named it is the first, or the row's number in a table of counts alone."""
     if selection.region is not None:
-        return table, table.column(selection.region)
+        return with_crossed(table, as_names(selection.region))
     named = [*counts, *as_names(selection.group), *as_names(selection.count), *as_names(selection.by)]
     taken = [table.column(name) for name in (*named, *as_names(selection.total)) if table.has(name)]
+    taken += as_names(table.geometry)
     if not counts:
         return table, table.id_column(besides=taken)
     if len(set(taken)) < len(table.columns):

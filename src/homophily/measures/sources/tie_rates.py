@@ -98,8 +98,8 @@ class ShrunkRates:
     Args:
         pairs: The ties.
         groups: [people], the group of each.
-        copies: [people], how often each is in a bootstrap sample.
-        tie_weights: [ties of `pairs`], with the copies of both ends multiplied in.
+        copies: [people], how much each counts in a bootstrap sample.
+        tie_weights: [ties of `pairs`], in that sample.
     """
 
     def __init__(self, pairs: RegionPairs, groups: Ints, copies: Floats, tie_weights: Floats) -> None:
@@ -123,7 +123,7 @@ class ShrunkRates:
         pairs, people = self._pairs, self._counts / self._counts.sum()
         sizes, shares = people.sum(1), people.sum(0)
         reached = np.zeros((pairs.shape[0], pairs.shape[1], pairs.shape[1]))
-        contacts, to_self = np.zeros(pairs.shape), 0.0
+        contacts, to_self = np.zeros(pairs.shape), np.zeros(pairs.shape[1])
         for block in pairs.blocks:
             near, far, rates = pairs.near[block.pairs], pairs.far[block.pairs], self._rates(block)
             # Seen from both ends, a region's pair with itself comes twice.
@@ -134,7 +134,7 @@ class ShrunkRates:
             if "geographical" in kinds:
                 average = rates.reshape(len(rates), -1) @ np.outer(shares, shares).reshape(-1, 1)
                 contacts += block.by_near @ (average * people[far]) + block.by_far @ (average * people[near])
-                to_self += 2 * average[block.inside, 0] @ self._self_pairs[near[block.inside]].sum(1)
+                to_self += 2 * average[block.inside, 0] @ self._self_pairs[near[block.inside]]
         sigmas: dict[Kind, Sigma] = {}
         if "social" in kinds:
             even = evenly_spread(people)
