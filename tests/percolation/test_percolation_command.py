@@ -50,7 +50,46 @@ def test_epidemic(run):
 def test_a_grid_with_its_map(run, tmp_path):
     found = run(*OPTIONS, "--vary", "6=-0.5:0.9:3", "--vary", "2=0:0.9:4", "--out", tmp_path)
     assert found.status.tolist() == ["infeasible"] * 4 + ["threshold"] * 8
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["percolation.csv", "percolation.png"]
+    assert {"percolation.csv", "percolation.png", "report.html"} <= {path.name for path in tmp_path.iterdir()}
+
+
+@pytest.fixture
+def files(tmp_path):
+    net = MODEL.sample(1500, rng=0)
+    net.edge_table().to_csv(tmp_path / "ties.csv", index=False)
+    net.nodes.replace({"group": {0: "<b>$x_$", 1: "old"}}).to_csv(tmp_path / "nodes.csv", index=False)
+    return tmp_path / "ties.csv", "--nodes", tmp_path / "nodes.csv", "--group", "group", "--seed", 0
+
+
+def test_an_epidemic_on_a_network_leads_with_the_simulation(cli, run, files):
+    options = ("--transmissibility", 0.3, "--coverage", "old=0.5", "--efficacy", "0.8,0.5", "--draws", 20)
+    found = run(*files, "--fit", *options)
+    vaccine = {"coverage": {"old": 0.5}, "efficacy": (0.8, 0.5)}
+    simulated = hp.final_size(hp.Network(files[0], files[2]), 0.3, draws=20, rng=0, **vaccine).infected.iloc[-1]
+    assert (found.source.tolist(), found.infected[0]) == (["simulation", "theory"], pytest.approx(simulated))
+    assert found.infected[1] == pytest.approx(simulated, abs=0.05)
+    assert "who has had the vaccine" in cli("percolation", *files, "--remaining", "0,0").err
+
+
+@pytest.mark.parametrize(
+    ("options", "finding"),
+    [
+        (("--fit",), "On the network, the threshold is x = 0.1"),
+        (("--fit", "--keep", 0.5), "of the nodes are in the largest component"),
+        (("--points", 3), "The largest component reaches"),
+        (("--transmissibility", 0.3), "On the network, a large outbreak infects"),
+        (("--transmissibility", 0.3, "--latent-period", 2, "--show", "runs"), "SEIR outbreaks"),
+        (("--transmissibility", 0.01, "--show", "outbreak"), "0.0% of outbreaks grow large"),
+        (("--transmissibility", 0.3, "--doses", 400), "“most ties first” does best"),
+    ],
+)
+def test_reports_state_the_finding_with_labels_as_text(run, files, tmp_path, options, finding):
+    draws = () if options == ("--fit",) else ("--draws", 20)
+    printed = run(*files, *options, *draws, "--out", tmp_path / "out")
+    page = (tmp_path / "out" / "report.html").read_text()
+    assert finding in page
+    assert "<b>" not in page and str(tmp_path) not in page
+    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "out" / "percolation.csv"), printed)
 
 
 def test_simulation_on_files_beside_the_fitted_theory(cli, run, tmp_path):

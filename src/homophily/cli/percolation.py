@@ -1,7 +1,6 @@
 """`homophily percolation`: thresholds, giant components, simulated curves and epidemics."""
 
-from functools import partial
-from pathlib import Path
+from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -16,7 +15,6 @@ from homophily.cli._clique_options import (
     OneGroupOption,
     SharesOption,
     limit,
-    read_list,
     read_model,
 )
 from homophily.cli._paths import read_grid, read_path
@@ -27,23 +25,54 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from homophily.cliques.model import CliqueModel
+    from homophily.data.networks.nodes import People
+
+
+class NetworkLayout(StrEnum):
+    """What the file holds."""
+
+    ties = "ties"
+    contacts = "contacts"
+
+
+class OutbreakTable(StrEnum):
+    """Which table of `outbreak` to make."""
+
+    outbreak = "outbreak"
+    course = "course"
+    runs = "runs"
+
+
+class PeriodLaw(StrEnum):
+    """How the latent and infectious periods vary."""
+
+    fixed = "fixed"
+    exponential = "exponential"
+
 
 SECTIONS = {
     "nodes": "A network",
     "shares": "A model",
     "keep": "Percolation",
     "transmissibility": "Epidemics",
-    "seed": "Running",
+    "coverage": "Vaccines",
+    "show": "An outbreak's course",
+    "draws": "Running",
 }
 
 
 def command(
-    file: Annotated[str | None, typer.Argument(metavar="NETWORK", help="A network to simulate on, or to fit.")] = None,
+    file: Annotated[str | None, typer.Argument(metavar="NETWORK", help="A network to simulate on.")] = None,
     nodes: NodesOption = None,
     group: OneGroupOption = None,
     missing: MissingOption = None,
     weight: WeightOption = None,
-    fit: Annotated[bool, typer.Option("--fit", help="Use the clique model fitted to NETWORK.")] = False,
+    directed: Annotated[
+        bool | None,
+        typer.Option("--directed/--undirected", help="Whether an infection passes only from a tie's first end."),
+    ] = None,
+    layout: Annotated[NetworkLayout, typer.Option(help="Ties, or timed contacts.")] = NetworkLayout.ties,
+    fit: Annotated[bool, typer.Option("--fit", help="Add the theory of the clique model fitted to NETWORK.")] = False,
     max_size: MaxSizeOption = None,
     max_cliques: MaxCliquesOption = None,
     shares: SharesOption = None,
@@ -59,7 +88,6 @@ def command(
     ] = None,
     points: Annotated[int | None, typer.Option(help="Give a curve, at so many x from 0 to 1.")] = None,
     sample: Annotated[int | None, typer.Option(metavar="N", help="Also simulate, on networks of N nodes.")] = None,
-    draws: Annotated[int, typer.Option(help="The number of simulations to average.")] = 1,
     vary: Annotated[
         list[str] | None,
         typer.Option(
@@ -67,128 +95,149 @@ def command(
         ),
     ] = None,
     transmissibility: Annotated[
-        float | None, typer.Option(help="Give an epidemic, with this chance of infection along a tie.")
+        float | None, typer.Option(help="Give an epidemic, with this chance of infection along a tie or in a contact.")
+    ] = None,
+    coverage: Annotated[
+        str | None, typer.Option(metavar="LIST", help="The share vaccinated: 0.6, or by group: old=0.9,young=0.3.")
+    ] = None,
+    vaccinated: Annotated[
+        list[str] | None, typer.Option(metavar="LABEL", help="In place of --coverage: a group that is vaccinated.")
+    ] = None,
+    efficacy: Annotated[
+        str | None, typer.Option(metavar="LIST", help="Against infection, and perhaps against transmission: 0.8,0.5.")
     ] = None,
     remaining: Annotated[
         str | None,
-        typer.Option(metavar="F_I,F_V", help="The transmission that a vaccine leaves, if one or both have had it."),
+        typer.Option(metavar="F_I,F_V", help="In place of --efficacy: the transmission left, if one or both had it."),
     ] = None,
-    vaccinated: Annotated[
-        list[str] | None, typer.Option(metavar="LABEL", help="A vaccinated group. [default: the second of two]")
+    doses: Annotated[
+        list[int] | None, typer.Option(metavar="N", help="Compare whom to give N doses first. Repeat it for several.")
     ] = None,
+    show: Annotated[
+        OutbreakTable | None, typer.Option(help="Follow outbreaks in time: a summary, the mean course, or each run.")
+    ] = None,
+    infectious_period: Annotated[
+        float | None, typer.Option(metavar="TIME", help="Its mean length. [default: 1; with contacts, no recovery]")
+    ] = None,
+    latent_period: Annotated[
+        float | None, typer.Option(metavar="TIME", help="The mean time until a case is infectious, for SEIR.")
+    ] = None,
+    periods: Annotated[PeriodLaw | None, typer.Option(help="How the periods vary. [default: fixed]")] = None,
+    seeds: Annotated[int | None, typer.Option(metavar="N", help="The number of first cases. [default: 1]")] = None,
+    seed_group: Annotated[
+        list[str] | None, typer.Option(metavar="LABEL", help="A group that the first cases come from.")
+    ] = None,
+    start: Annotated[float | None, typer.Option(metavar="TIME", help="When they appear among timed contacts.")] = None,
+    large: Annotated[
+        float | None, typer.Option(metavar="SHARE", help="The share of people that makes an outbreak large.")
+    ] = None,
+    draws: Annotated[int | None, typer.Option(metavar="N", help="The number of simulations.")] = None,
     seed: SeedOption = None,
     out: OutOption = None,
     format: FormatOption = Format.table,
 ) -> None:
     """Compute percolation thresholds and epidemics.
 
-    For a model, prints the threshold along --keep or, if that holds no x, the giant component. --points, --vary and
-    --transmissibility ask for a curve, a grid and an epidemic. For a NETWORK without --fit, prints a simulated curve.
-    With --out, also writes percolation.csv and, for a curve or a grid over two sizes, percolation.png.
+    A NETWORK is simulated on, and --fit puts a model's theory beside that. For a model, or with --fit, prints the
+    threshold along --keep or, if that holds no x, the giant component. --points, --vary and --transmissibility ask for
+    a curve, a grid and an epidemic. A NETWORK alone gives a curve. With --out, also writes report.html,
+    percolation.csv and, where there is a figure, percolation.png.
 
     \b
+      homophily percolation ties.csv --nodes nodes.csv --group age \\
+          --transmissibility 0.1 --show outbreak --out results
       homophily percolation --shares 0.6,0.4 --homophily 2=0.1,6=0.5 \\
           --degree 2=3,6=3 --keep 'x,0.1;0.1,x'
     """
-    from homophily.cli.output import emit
-    from homophily.data.networks.network import Network
-    from homophily.percolation.percolate import percolate
-    from homophily.percolation.thresholds import threshold_grid
+    arguments = dict(locals())
+    from homophily.cli import _epidemics
+    from homophily.cli.output import collected_notes, emit
+    from homophily.report.folders.record import check_folder
 
-    path, moves = read_path(keep or "x", across), "x" in f"{keep or 'x'}{across or ''}".lower()
-    epidemic = transmissibility is not None or remaining is not None or vaccinated is not None
-    described = bool(shares or homophily or degree)
-    curve = points is not None or sample is not None or (file is not None and not fit)
-    if epidemic + bool(vary) + curve > 1 or (epidemic and (keep or across)):
+    moves, described = "x" in f"{keep or 'x'}{across or ''}".lower(), bool(shares or homophily or degree)
+    epidemic = _epidemics.asked_for(arguments)
+    curve = points is not None or sample is not None or (file is not None and not (fit or epidemic or vary))
+    if bool(epidemic) + bool(vary) + curve > 1 or (epidemic and (keep or across)):
         raise InputError(
-            "Ask for one thing: a curve (--points, --sample, or a NETWORK without --fit), a grid (--vary), or an "
-            "epidemic (--transmissibility, without --keep)."
+            "Ask for one thing: a curve (--points or --sample), a grid (--vary), or an epidemic (--transmissibility, "
+            "without --keep)."
         )
     if not moves and (vary or points is not None):
         raise InputError("--vary and --points need a path: put an x in --keep or --across.")
-
-    network = None if file is None else Network(file, nodes, weight=weight, missing=missing)
-    model: Any = None
-    if fit or described or network is None or sample is not None:
-        fitting = {"group": group, "max_size": max_size, **limit(max_cliques)}
-        model = read_model(shares, homophily, degree, base, network if fit else None, **fitting)
-    figure = None
-    if epidemic:
-        frame = _epidemic(model, transmissibility, remaining, vaccinated)
-    elif vary:
-        frame = threshold_grid(model, path, homophily=read_grid(vary))
-        figure = "threshold_map" if (frame.filter(like="homophily_").nunique() > 1).sum() == 2 else None
-    elif curve:
-        on: dict[str, Any] = (
-            {"network": model}
-            if network is None or sample is not None
-            else {"network": network, "group": group, "model": model}
-        )
-        x = 51 if points is None else points
-        frame = percolate(path=path if moves else path(0), x=x, sample=sample, draws=draws, rng=seed, **on)
-        figure = "percolation_curve" if moves else None
-    else:
-        frame = _threshold(model, path) if moves else _giant(model, path(0))
     if out is not None:
-        _write(out, frame, figure)
-    emit(frame, format)
+        check_folder(out)
+
+    with collected_notes() as notes:
+        network, model = None if file is None else _read(file, arguments), None
+        if fit or described or network is None or sample is not None or vary:
+            fitting = {"group": group, "max_size": max_size, **limit(max_cliques)}
+            model = read_model(shares, homophily, degree, base, network if fit else None, **fitting)
+        if epidemic:
+            kind, tables = epidemic, _epidemics.tables(epidemic, network, model, arguments)
+        else:
+            kind = "grid" if vary else "curve" if curve and moves else "threshold" if moves else "giant"
+            tables = [_percolation(kind, curve, network, model, arguments)]
+    if out is not None:
+        from homophily.report.folders.percolation import write_percolation
+
+        write_percolation(out, kind, tables, network, arguments, notes)
+    emit(tables[0], format)
 
 
-def _threshold(model: CliqueModel, path: Any) -> pd.DataFrame:
+def _read(file: str, options: dict[str, Any]) -> People:
+    from homophily.data.networks.groups import read_contacts
+    from homophily.data.networks.network import Network
+
+    if options["layout"] is NetworkLayout.ties:
+        return Network(file, options["nodes"], **{name: options[name] for name in ("weight", "directed", "missing")})
+    if options["weight"] or options["directed"] or options["transmissibility"] is None:
+        raise InputError("Timed contacts need --transmissibility, and have neither --weight nor --directed.")
+    return read_contacts(file, options["nodes"], missing=options["missing"])
+
+
+def _percolation(
+    kind: str, by_percolate: bool, network: Any, model: CliqueModel | None, options: dict[str, Any]
+) -> pd.DataFrame:
+    from homophily.cli._epidemics import side_by_side
+    from homophily.percolation.percolate import percolate
+    from homophily.percolation.thresholds import threshold_grid
+
+    path, sample = read_path(options["keep"] or "x", options["across"]), options["sample"]
+    if model is not None and kind == "grid":
+        return threshold_grid(model, path, homophily=read_grid(options["vary"]))
+    if by_percolate:
+        on: dict[str, Any] = {"network": network, "group": options["group"], "model": model}
+        if network is None or sample is not None:
+            on = {"network": model, "sample": sample}
+        on |= {name: options[own] for name, own in (("x", "points"), ("draws", "draws")) if options[own] is not None}
+        return percolate(path=path if kind == "curve" else path(0), rng=options["seed"], **on)
+
+    def row(source: Any, **simulating: Any) -> dict[str, Any]:
+        return _threshold(source, path, simulating) if kind == "threshold" else _giant(source, path(0), simulating)
+
+    simulating = {"group": options["group"], "draws": options["draws"], "rng": options["seed"]}
+    return side_by_side(None if network is None else row(network, **simulating), row(model))
+
+
+def _threshold(source: Any, path: Any, simulating: dict[str, Any]) -> dict[str, Any]:
     import numpy as np
-    import pandas as pd
 
+    from homophily.percolation.on_network import simulated_threshold
     from homophily.percolation.thresholds import percolation_threshold, status_of
 
-    threshold = np.array([percolation_threshold(model, path)])
-    return pd.DataFrame({"threshold": threshold, "status": status_of(threshold)})
+    threshold = simulated_threshold(source, path, **simulating) if simulating else percolation_threshold(source, path)
+    return {"threshold": threshold, "status": str(status_of(np.array(threshold)))}
 
 
-def _giant(model: CliqueModel, keep: Any) -> pd.DataFrame:
-    import pandas as pd
-
+def _giant(source: Any, keep: Any, simulating: dict[str, Any]) -> dict[str, Any]:
+    from homophily.percolation.on_network import read_draws
     from homophily.percolation.percolate import percolate
     from homophily.percolation.thresholds import spectral_radius
 
-    giant = percolate(model, keep).rename(columns=lambda name: name.replace("theory", "giant", 1))
-    return pd.DataFrame({"spectral_radius": spectral_radius(model, keep), **giant})
+    if simulating:
+        from homophily.percolation.simulation.reach import usual_draws
 
-
-def _epidemic(
-    model: CliqueModel, transmissibility: float | None, remaining: str | None, vaccinated: list[str] | None
-) -> pd.DataFrame:
-    import pandas as pd
-
-    from homophily.percolation import epidemics
-
-    vaccine: dict[str, Any] = {
-        "remaining": None if remaining is None else read_list(remaining, "--remaining"),
-        "vaccinated": vaccinated,
-    }
-    row = {"critical_transmissibility": epidemics.critical_transmissibility(model, **vaccine)}
-    if remaining is not None and vaccinated is None:
-        vaccine["vaccinated"] = [model.groups[1]]  # The call above has said so once.
-    if transmissibility is not None:
-        sizes = epidemics.final_size(model, transmissibility, **vaccine)
-        row["reproduction_number"] = epidemics.reproduction_number(model, transmissibility, **vaccine)
-        row["infected"] = sizes["infected"].iloc[-1]
-        for label, rows in sizes.iloc[:-1].groupby("group" if remaining is None else "status", sort=False):
-            row[f"infected_{label}"] = rows["infected"] @ rows["share"] / (rows["share"].sum() or float("nan"))
-        if remaining is not None and len(model.groups) == 2:
-            row["herd_immunity"] = epidemics.herd_immunity(model, transmissibility, remaining=vaccine["remaining"])
-    return pd.DataFrame([row])
-
-
-def _write(out: Path, frame: pd.DataFrame, figure: str | None) -> None:
-    from homophily.io.output import write_csv, write_files
-
-    writers: dict[str, Any] = {"percolation.csv": partial(write_csv, frame)}
-    if figure is not None:
-        from matplotlib.figure import Figure
-
-        from homophily.report.figures import percolation as percolation_figures
-
-        canvas = Figure(figsize=(6, 4.4), layout="constrained")
-        getattr(percolation_figures, figure)(frame, ax=canvas.add_subplot())
-        writers["percolation.png"] = partial(canvas.savefig, dpi=200)
-    write_files(out, writers)
+        draws = read_draws(simulating["draws"], usual_draws(len(source.edges)))
+        return dict(percolate(source, keep, **simulating | {"draws": draws}).filter(regex="^giant").iloc[0])
+    giant = percolate(source, keep).rename(columns=lambda name: name.replace("theory", "giant", 1))
+    return {"spectral_radius": spectral_radius(source, keep), **giant.iloc[0]}

@@ -242,11 +242,10 @@ class _Simulation:
         return lambda chances: grow(chances[None], read_draws(self.draws, OUTBREAKS), self.seed)
 
     def final_size(self, coverage: Floats, chances: Floats) -> tuple[Floats, Floats]:
-        from homophily.percolation.simulation.reach import has_separate_parts, largest_outbreaks, usual_draws
+        from homophily.percolation.simulation.reach import largest_outbreaks, usual_draws
 
         hosts, (types, members) = self.hosts, self.hosts.vaccinate(coverage)
-        if has_separate_parts(hosts.arcs):
-            note(f"{hosts.people.source} has large parts that no tie joins. One outbreak reaches only one of them.")
+        hosts.require_core()
         draws = read_draws(self.draws, usual_draws(hosts.arcs.ties))
         with progress("Simulating outbreaks", draws) as advance:
             advance = forecasting(draws, advance)
@@ -295,8 +294,13 @@ def _vaccine(
     return Vaccine.read(spread.groups, coverage, efficacy, remaining, vaccinated)
 
 
+def can_be_statuses(model: CliqueModel) -> bool:
+    """Whether a model's shares can vary as those of the unvaccinated and vaccinated do: it is the paper's, of two."""
+    return len(model.groups) == 2 and model.roles().poisson
+
+
 def _groups_are_statuses(spread: _Theory | _Simulation, among: Any, vaccinated: Any) -> bool:
-    could_be = isinstance(spread, _Theory) and len(spread.groups) == 2 and spread.model.roles().poisson
+    could_be = isinstance(spread, _Theory) and can_be_statuses(spread.model)
     if vaccinated is not None:
         if not could_be or among is not None or len(named_groups(vaccinated, spread.groups, "vaccinated")) != 1:
             raise InputError(

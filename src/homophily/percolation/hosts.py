@@ -12,6 +12,7 @@ from homophily.data.networks.groups import Contacts
 from homophily.data.networks.network import Network
 from homophily.percolation.on_network import read_groups
 from homophily.percolation.simulation.arcs import Arcs, Types
+from homophily.percolation.simulation.reach import large_cores
 from homophily.support.arrays import Floats, Ints
 from homophily.support.errors import InputError, UndefinedError
 from homophily.support.feedback import note
@@ -76,6 +77,17 @@ class Hosts:
         """The people of each group, and last those without a label."""
         sizes = np.bincount(self.codes, minlength=len(self.labels) + 1)
         return np.split(np.argsort(self.codes, kind="stable"), sizes.cumsum()[:-1])
+
+    def require_core(self) -> None:
+        """A final size is that of the outbreak in a network's core: many people who can all reach each other."""
+        cores, source = large_cores(self.arcs), self.people.source
+        if not cores and isinstance(self.people, Network) and self.people.directed:
+            raise UndefinedError(
+                f"Few people in {source} can reach each other along its directed ties, so the size of an outbreak "
+                "depends on where it starts. Use `outbreak`, or read the ties as undirected."
+            )
+        if cores > 1:
+            note(f"{source} has {cores} large parts that cannot all infect each other. The outbreak starts in one.")
 
     def vaccinate(self, coverage: Floats) -> tuple[Types, Ints]:
         """Random members of each group, to the nearest whole number, and the people [group + 1, status] that makes."""

@@ -23,6 +23,7 @@ from homophily.support.limits import MOST_CURVE_CELLS, MOST_POINTS
 from homophily.support.options import choice, number, numbers, whole
 from homophily.support.wording import counted
 
+TIMES = 101
 _TAILS = (0.025, 0.975)
 _NO_TIMES = np.zeros(0)
 
@@ -44,7 +45,7 @@ def outbreak(
     vaccinated: Any = None,
     large: float | None = None,
     show: str = "summary",
-    times: int | Sequence[float] = 101,
+    times: int | Sequence[float] = TIMES,
     nodes: Any = None,
     layout: str = "ties",
     missing: Sequence[Any] | None = None,

@@ -79,6 +79,8 @@ def vaccination_strategies(
             "with the layout 'contacts'."
         )
     runs = Runs.read(hosts, transmissibility, factors, **course) if hosts.is_timed else None  # type: ignore[arg-type]
+    if runs is None:
+        hosts.require_core()
     count = read_draws(draws, RUNS if runs else usual_draws(hosts.arcs.ties))
 
     def by_group(_: Ints, cases: Cases) -> Ints:

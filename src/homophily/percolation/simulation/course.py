@@ -15,6 +15,8 @@ from homophily.support.arrays import Floats, Ints
 from homophily.support.compiled import compiled, subroutine
 
 INFECTION, ONSET, RECOVERY = range(3)
+_CERTAIN = 1e3
+"""No exponential step is as long as this hazard, which unlike infinity can be multiplied by 0."""
 
 type Cases = tuple[Ints, Floats]
 """Who was infected [cases], and their times [3, cases]."""
@@ -140,8 +142,9 @@ def _schedule(
     for arc in range(np.uint64(start[case]), np.uint64(start[case + 1])):
         other = target[arc]
         rate = weight[arc] * rates[own, types[other]]
-        if step >= rate * period:
-            step -= rate * period
+        hazard = min(rate * period, _CERTAIN) * (earliest[other] > onset)  # A product is quicker than a branch.
+        if step >= hazard:
+            step -= hazard
             continue
         when, step = onset + step / rate, rng.standard_exponential()
         if when < earliest[other]:

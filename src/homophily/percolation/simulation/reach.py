@@ -29,11 +29,12 @@ def critical_size(people: int) -> float:
     return people ** (2 / 3)
 
 
-def has_separate_parts(arcs: Arcs) -> bool:
-    """Whether the network falls into two or more parts that could each hold a large outbreak."""
-    graph = sparse.csr_array((arcs.weight, arcs.target.astype(np.int64), arcs.start), shape=(arcs.people,) * 2)
-    sizes = np.bincount(connected_components(graph, directed=False)[1])
-    return np.count_nonzero(sizes > critical_size(arcs.people)) > 1
+def large_cores(arcs: Arcs) -> int:
+    """The number of strongly connected components that could each hold a large outbreak."""
+    graph = sparse.csr_array((arcs.weight, arcs.target.astype(np.int64), arcs.start), (arcs.people,) * 2, copy=True)
+    graph.sum_duplicates()
+    sizes = np.bincount(connected_components(graph, connection="strong")[1])
+    return np.count_nonzero(sizes > critical_size(arcs.people))
 
 
 def largest_outbreaks(
@@ -57,14 +58,10 @@ def largest_outbreaks(
 
 
 def _downstream_of_core(graph: sparse.csr_array) -> Ints:
-    """Those reached from the largest strongly connected component; nobody if no arc passes."""
-    if not graph.nnz:
-        return np.zeros(0, int)
+    """Those reached from the largest strongly connected component; nobody if no two people would infect each other."""
     component = connected_components(graph, connection="strong")[1]
     sizes = np.bincount(component)[component]
-    # Among equals, as where there is no cycle, the one with the most arcs stands for the core.
-    core = np.argmax(np.where(sizes == sizes.max(), np.diff(graph.indptr), -1))
-    return breadth_first_order(graph, core, return_predecessors=False)
+    return breadth_first_order(graph, sizes.argmax(), return_predecessors=False) if sizes.max() > 1 else sizes[:0]
 
 
 @compiled()

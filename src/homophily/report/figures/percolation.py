@@ -1,18 +1,22 @@
-"""Figures of percolation curves and of grids of thresholds."""
+"""Figures of percolation curves, grids of thresholds, outbreaks and strategies of vaccination."""
 
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from homophily.report.figures.style import SEQUENTIAL, axes, colour, literal, marker
+from homophily.report.figures.marks import INK, bar_rows, legend_above, short
+from homophily.report.figures.style import GREY, SEQUENTIAL, axes, colour, literal, marker
 from homophily.report.rows import require_columns
 from homophily.support.errors import InputError
-from homophily.support.options import flag
+from homophily.support.options import choice, flag
+from homophily.support.wording import counted
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+MOST_CURVES = 7
+"""Beside everybody's, so many of the largest groups are drawn."""
 _WITHOUT_THRESHOLD = {
     "always": ("#F4C7A8", "always percolates"),
     "never": ("#8C8C8C", "never percolates"),
@@ -103,3 +107,82 @@ def _corners(centres: np.ndarray) -> np.ndarray:
     """The corners of cells, from their centres: Matplotlib warns when it has to find those of a slanted grid."""
     padded = np.pad(centres, 1, mode="reflect", reflect_type="odd")
     return (padded[1:, 1:] + padded[:-1, 1:] + padded[1:, :-1] + padded[:-1, :-1]) / 4
+
+
+def outbreak_course(frame: pd.DataFrame, *, state: str = "infectious", ax: Axes | None = None) -> Axes:
+    """The share of people in one state over time: everybody, and the largest groups.
+
+    Args:
+        frame: A result of `outbreak` with `show="course"`.
+        state: `susceptible`, `exposed`, `infectious` or `recovered`.
+        ax: Where to draw; by default on a new figure.
+    """
+    state = choice(state, "state", ("susceptible", "exposed", "infectious", "recovered"))
+    require_columns(frame, ("time", "group", "status", "share", state), "outbreak with show='course'")
+    ax, frame = axes(ax), frame.assign(name=row_names(frame))
+    everybody, parts = frame[frame["status"] == "all"], frame[frame["status"] != "all"]
+    ax.plot(everybody["time"], everybody[state], color=INK, linewidth=2, label="everybody", zorder=3)
+    if state == "infectious":
+        band = everybody["time"], everybody["low"], everybody["high"]
+        ax.fill_between(*band, color=GREY, alpha=0.3, linewidth=0, label="95% of outbreaks")
+    largest = parts.groupby("name")["share"].first().nlargest(MOST_CURVES).index
+    for series, (name, rows) in enumerate(parts[parts["name"].isin(largest)].groupby("name", sort=False)):
+        ax.plot(rows["time"], rows[state], color=colour(series + (series > 5)), linewidth=1.2, label=short(name, 30))
+    ax.set(xlabel="Time", ylabel=f"Share {state}", ylim=(0, None))
+    ax.locator_params(axis="x", nbins=5)
+    legend_above(ax, 3 if all(len(name) <= 14 for name in largest) else 2)
+    return ax
+
+
+def final_sizes(frame: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
+    """The share of each group that is infected, as bars, with any range over outbreaks and any theory.
+
+    Args:
+        frame: A result of `final_size` or `outbreak`.
+        ax: Where to draw; by default on a new figure.
+    """
+    require_columns(frame, ("group", "status", "infected"), "final_size")
+    ax, rows, y = bar_rows(ax, [("", frame.assign(name=row_names(frame)))], "name")
+    ax.barh(y, rows["infected"], 0.6, color=colour(5), label="simulation" if "theory" in rows else None)
+    if "low" in rows:
+        ax.hlines(y, rows["low"], rows["high"], color=INK, linewidth=1.2, label="95% of outbreaks")
+    if "theory" in rows:
+        ax.plot(rows["theory"], y, "D", color=colour(1), markersize=5, label="theory", clip_on=False)
+    ax.set(xlabel="Share ever infected", xlim=(0, None))
+    if "low" in rows or "theory" in rows:
+        legend_above(ax)
+    return ax
+
+
+def vaccination_strategies(frame: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
+    """The share infected under each strategy, as bars under each number of doses.
+
+    Args:
+        frame: A result of `vaccination_strategies`.
+        ax: Where to draw; by default on a new figure.
+    """
+    require_columns(frame, ("doses", "strategy", "group", "infected", "low", "high"), "vaccination_strategies")
+    named = frame.assign(name=strategy_names(frame))
+    blocks = [(counted(doses, "dose") if doses else "", rows) for doses, rows in named.groupby("doses")]
+    ax, rows, y = bar_rows(ax, blocks, "name")
+    ax.barh(y, rows["infected"], 0.6, color=[GREY if doses == 0 else colour(5) for doses in rows["doses"]])
+    ax.hlines(y, rows["low"], rows["high"], color=INK, linewidth=1.2)
+    ax.set(xlabel="Share ever infected, with its 95% interval", xlim=(0, None))
+    return ax
+
+
+def row_names(frame: pd.DataFrame) -> list[str]:
+    """What to call each row of `final_size` or `outbreak`. The status is named only where there is a vaccine."""
+    has_vaccine = (frame["status"] == "vaccinated").any()
+    names = []
+    for group, status in zip(frame["group"], frame["status"], strict=True):
+        parts = [str(group)] * bool(pd.notna(group) and group != "") + [status] * bool(has_vaccine)
+        names.append("everybody" if status == "all" else ", ".join(parts))
+    return names
+
+
+def strategy_names(frame: pd.DataFrame) -> list[str]:
+    """What to call each row of `vaccination_strategies`."""
+    names = {"none": "no vaccine", "random": "at random", "degree": "most ties first"}
+    pairs = zip(frame["strategy"], frame["group"], strict=True)
+    return [names.get(strategy, f"group {group} first") for strategy, group in pairs]
