@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from homophily import InputError
-from homophily.data import population as module
 from homophily.data.population import read_population, read_populations
+from homophily.support.limits import MOST_TABLE_GROUPS
 
 COUNTS = np.random.default_rng(0).integers(1, 90, (6, 3, 2))
 LONG = (
@@ -64,13 +64,17 @@ def test_empty_groups_go_and_empty_regions_stay():
 
 
 @pytest.mark.parametrize(
+    ("column", "label"), [("race", "Total"), ("race", "00"), ("sex", "Both"), ("sex", None), ("tract", "Georgia")]
+)
+def test_a_total_of_any_column_is_left_out(column, label, caplog):
+    frame = with_total(column, label, [name for name in ("tract", "race", "sex") if name != column])
+    np.testing.assert_array_equal(read(frame).counts, COUNTS.sum(axis=2))
+    assert f"left out {label or ''!r} in column {column!r}" in caplog.text
+
+
+@pytest.mark.parametrize(
     ("frame", "message"),
     [
-        (with_total("race", "Total", ["tract", "sex"]), "'Total' in column 'race' looks like the total"),
-        (with_total("race", "00", ["tract", "sex"]), "'00' in column 'race' looks like the total"),
-        (with_total("sex", "Both", ["tract", "race"]), "'Both' in column 'sex' looks like the total"),
-        (with_total("sex", None, ["tract", "race"]), "'' in column 'sex' looks like the total"),
-        (with_total("tract", "Georgia", ["race", "sex"]), "'Georgia' in column 'tract' looks like the total"),
         (pd.concat([LONG.assign(year=2010), LONG.assign(year=2020)]), "several years"),
         (pd.concat([LONG.assign(Jahr=2010), LONG.assign(Jahr=2020)]), "several years"),
         (pd.concat([LONG, LONG[:1].assign(tract="Total", count=99)]), "is not the sum of the other rows"),
@@ -85,9 +89,9 @@ def test_refusals(frame, message):
         read(frame)
 
 
-def test_state_rows_among_counties():
+def test_a_state_among_the_counties_of_several():
     counties = pd.DataFrame({"fips": [13001, 13003, 13005, 15001, 15003], "x": [1, 2, 3, 4, 9], "y": 7})
-    with pytest.raises(InputError, match="'13000' is the total"):
+    with pytest.raises(InputError, match="'13000' in column 'fips' looks like the total"):
         read_population(pd.concat([counties, pd.DataFrame({"fips": [13000], "x": 6, "y": 21})]), counts=["x", "y"])
 
 
@@ -131,7 +135,7 @@ def test_by_and_attributes():
 
 def test_limits_come_before_allocation():
     ids = np.arange(100_000)
-    with pytest.raises(InputError, match=f"100,000 groups, and the limit is {module.MOST_TABLE_GROUPS:,}"):
+    with pytest.raises(InputError, match=f"100,000 groups, and the limit is {MOST_TABLE_GROUPS:,}"):
         read(pd.DataFrame({"tract": ids, "race": [f"r{k}" for k in ids], "count": 1}))
     with pytest.raises(InputError, match="their product is limited"):
         read(pd.DataFrame({"tract": ids, "race": [f"r{k % 9000}" for k in ids], "count": 1}))

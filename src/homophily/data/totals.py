@@ -35,7 +35,7 @@ _AVERAGE = r"((state|national|regional|city|county|district|overall) )?(average|
 def _called(labels: pa.Array, pattern: str) -> Bools:
     if pc.all(pc.ascii_is_decimal(labels)).as_py() is not False:
         return np.zeros(len(labels), dtype=bool)
-    return pc.match_substring_regex(labels, f"^(?:{pattern})$", ignore_case=True).to_numpy(zero_copy_only=False)
+    return pc.match_substring_regex(pc.ascii_lower(labels), f"^(?:{pattern})$").to_numpy(zero_copy_only=False)
 
 
 def called_total(labels: pa.Array, *, surely: bool = False) -> Bools:

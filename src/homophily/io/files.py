@@ -32,7 +32,7 @@ _DATA = re.compile(
 )
 """The extensions of the members of an archive that are read."""
 _NOT_DATA = re.compile(r"(\.|readme|licen[cs]e|metadata).*|.*(codebook\.txt|-column-metadata\.csv|-table-notes\.txt)")
-_BLOCK_BYTES = 1 << 26
+_BLOCK_BYTES = 1 << 20
 _watchers: list[Callable[[Path], object]] = []
 
 

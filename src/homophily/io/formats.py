@@ -65,7 +65,10 @@ def read_sheet(
         return _typed_sheet(file)
     if is_delimited(file):
         data, separator = _delimited(file, separator)
-        layout = find_layout(first_rows(data, separator, file.name), file.name, header=header, names=names)
+        commas = separator == "," and not data.startswith(b'"')
+        layout = find_layout(
+            first_rows(data, separator, file.name), file.name, header=header, names=names, commas=commas
+        )
         only = [name for name in layout.names if not unwanted.fullmatch(name)] if unwanted else None
         cells = split_cells(data, layout, separator, file.name, only=only)
     else:

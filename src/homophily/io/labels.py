@@ -130,7 +130,7 @@ def encode_text(column: pd.Series, *, fold_case: bool) -> tuple[Ints, pa.Array]:
         return codes, as_text(numbers)
     codes, spelled = _spellings(column)
     text, merged = tidy(spelled), np.arange(len(spelled))
-    keys = _folded(text) if fold_case else text
+    keys = folded(text) if fold_case else text
     if keys is not text and not keys.equals(text) and _case_matters(text):
         keys = text
     if (column.dtype == object or not keys.equals(spelled)) and len(pc.unique(keys)) < len(text):
@@ -184,7 +184,7 @@ def _case_matters(text: pa.Array) -> bool:
     return pc.any(pc.is_in(keys.filter(odd), twins.field(0).filter(pc.greater(twins.field(1), 1)))).as_py() is True
 
 
-def _folded(text: pa.Array) -> pa.Array:
+def folded(text: pa.Array) -> pa.Array:
     """Labels without differences of case, width or a final full stop."""
     if pc.all(pc.ascii_is_alnum(text)).as_py():
         return pc.ascii_lower(text)

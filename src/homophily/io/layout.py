@@ -48,12 +48,15 @@ def names_in(row: Row, names: Collection[str]) -> int:
     return len(set(map(column_key, row)) & set(map(column_key, names))) if names else 0
 
 
-def find_layout(rows: list[Row], name: str, *, header: bool | None, names: Collection[str] = ()) -> TableLayout:
+def find_layout(
+    rows: list[Row], name: str, *, header: bool | None, names: Collection[str] = (), commas: bool = False
+) -> TableLayout:
     """Find the header among the first rows.
 
     Titles, comments and notes on the export fill few cells, or come before a row that makes a better header: of the
     rows above the data, the header is the one that has most of the `names` expected, or else names most columns.
     With `header=None`, that row is a header only where it cannot be data.
+    `commas` is for text in which they separate cells without quotes.
     """
     rows = [list(map(str.strip, row)) for row in rows]
     full = _full_rows(rows)
@@ -82,7 +85,7 @@ def find_layout(rows: list[Row], name: str, *, header: bool | None, names: Colle
         header = names_in(first, names) > body.resembles(first) or body.has_words_for_numbers(first)
         if not header:
             return _unnamed(first, below, top, in_doubt=not body.resembles(first))
-    return _named(rows, top, below) if header else _unnamed(first, below, top, in_doubt=False)
+    return _named(rows, top, below, commas=commas) if header else _unnamed(first, below, top, in_doubt=False)
 
 
 def _filled(row: Row) -> int:
@@ -173,8 +176,8 @@ def _unnamed(first: Row, below: list[Row], top: int, *, in_doubt: bool) -> Table
     return TableLayout(names, top, has_header=False, header_in_doubt=in_doubt)
 
 
-def _named(rows: list[Row], top: int, below: list[Row]) -> TableLayout:
-    first = ["", *rows[top]] if _has_row_names(rows[top], below) else rows[top]
+def _named(rows: list[Row], top: int, below: list[Row], *, commas: bool) -> TableLayout:
+    first = ["", *rows[top]] if _has_row_names(rows[top], below, commas=commas) else rows[top]
     width = max(_filled(first), min(len(first), _usual([_filled(row) for row in below])))
     names = distinct_names(first[:width])
     spare = max(_usual([len(row) for row in below or [first]]) - width, 0)
@@ -184,21 +187,23 @@ def _named(rows: list[Row], top: int, below: list[Row]) -> TableLayout:
     return TableLayout(names, top + 1, spare=spare)
 
 
-def _has_row_names(header: Row, below: list[Row]) -> bool:
-    """Whether each row starts with a name of its own that has no heading, as R writes them.
+def _has_row_names(header: Row, below: list[Row], *, commas: bool) -> bool:
+    """Whether each row starts with its number, which has no heading, as R writes them.
 
-    A number such as 1,234 without quotes also adds a cell, so each row must not have one.
+    Between `commas`, 1,234 or `Lee, Ann` without quotes adds a cell too, so the numbers must run 1, 2, 3.
     """
-    longer = all(len(row) == len(header) + 1 for row in below) and any(row[-1] for row in below)
-    thousands = all(re.search(r"\t[1-9]\d{0,2}\t\d{3}(\t|$)", "\t".join(row[row[0] in ("0", "1") :])) for row in below)
-    return longer and len({row[0] for row in below}) == len(below) and not thousands
+    starts = [row[0] for row in below if len(row) == len(header) + 1 and row[0].isdecimal()]
+    if len(set(starts)) < len(below) or not any(row[-1] for row in below):
+        return False
+    counting = starts in ([str(at + first) for at in range(len(below))] for first in (0, 1))
+    return not commas or (counting and not all(re.search(r",\d{1,3},\d{3}\b", ",".join(row)) for row in below))
 
 
 def _describes(names: Row, row: Row, body: _Body) -> bool:
     """Whether a row is a second header, which describes each column, as data.census.gov and NHGIS write one."""
     words = {word for word in body.words_for_numbers(row) if re.search(r"[^\W\d]{3}", word)}
     of_census = names_in(names, ["geo_id"]) and names_in(row, ["geography", "id"])
-    return bool(of_census) or (len(words) > 1 and not body.resembles(row))
+    return bool(of_census) or (len(words) > 1 and any(" " in cell for cell in row[1:]) and not body.resembles(row))
 
 
 def distinct_names(names: Row) -> Row:

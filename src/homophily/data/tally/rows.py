@@ -1,7 +1,10 @@
 """The rows of a table of people or of counts: which column has which role, and which rows count."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from operator import call
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,15 +13,18 @@ import pyarrow.compute as pc
 
 from homophily.data import totals
 from homophily.data.ids import refuse_mixed_zeros, refuse_rounded
-from homophily.io.labels import as_labels, spell
+from homophily.io.labels import as_labels, folded, spell
 from homophily.io.missing import beside_numbers
 from homophily.io.table import Table
 from homophily.support.arrays import Bools, Floats, Ints
 from homophily.support.codes import rank_codes
 from homophily.support.errors import InputError
 from homophily.support.feedback import note
+from homophily.support.threads import in_threads
 from homophily.support.wording import counted, listing
 
+_MANY_ROWS = 50_000
+"""From here on, columns are worth reading side by side."""
 _WAY_ON = "name it with `missing` (--missing) to leave out the regions that have it"
 
 
@@ -94,7 +100,9 @@ class Rows:
     @property
     def people(self) -> Floats:
         """How many each row counts."""
-        return np.ones(len(self.table)) if self.values is None else self.values @ np.ones(self.values.shape[1])
+        if self.values is None:
+            return np.ones(len(self.table))
+        return self.values[:, 0] if self.values.shape[1] == 1 else self.values.sum(axis=1)
 
     def keep(self, kept: Bools) -> Rows:
         """Only the rows marked."""
@@ -108,9 +116,14 @@ class Rows:
 def counted_rows(table: Table, roles: Roles) -> Rows:
     """The rows without those of totals, of regions whose counts are withheld, and of people without a label."""
     table = table if roles.values else totals.without_total_row(table)
-    groups = [table.encoded(column, allow_missing=True) for column in roles.groups]
-    values = _counts(table, roles) if roles.values else None
-    rows = Rows(table, *_regions(table, roles, groups), groups, values)
+    of_regions = replace(table, missing=beside_numbers(table.missing))
+    jobs: list[Callable[[], Any]] = [
+        partial(of_regions.encoded, roles.region, allow_missing=True, fold_case=False),
+        partial(_counts, table, roles),
+        *(partial(table.encoded, column, allow_missing=True) for column in roles.groups),
+    ]
+    regions, values, *groups = (in_threads if len(table) > _MANY_ROWS else map)(call, jobs)
+    rows = Rows(table, *_regions(of_regions, roles, *regions, groups), groups, values)
     if values is not None:
         others = [*roles.groups, *roles.others[:5]]
         rows = rows.keep(totals.drop_total_rows(table, rows.regions, rows.ids, rows.people, others))
@@ -120,28 +133,29 @@ def counted_rows(table: Table, roles: Roles) -> Rows:
     return rows if values is None else _without_withheld(rows, roles)
 
 
-def _counts(table: Table, roles: Roles) -> Floats:
+def _counts(table: Table, roles: Roles) -> Floats | None:
     try:
-        return table.matrix(roles.values, minimum=0, allow_missing=True)
+        return table.matrix(roles.values, minimum=0, allow_missing=True) if roles.values else None
     except InputError as error:
         if not str(error).endswith(("is not a number.", "is negative.")):
             raise
         raise InputError(f"{error} If that marks a withheld count, {_WAY_ON}.") from None
 
 
-def _regions(table: Table, roles: Roles, groups: list[tuple[Ints, pa.Array]]) -> tuple[Ints, pa.Array]:
+def _regions(
+    table: Table, roles: Roles, codes: Ints, ids: pa.Array, groups: list[tuple[Ints, pa.Array]]
+) -> tuple[Ints, pa.Array]:
     """Ids that differ in case are one region, unless each has its own row of counts for the same group."""
-    table = replace(table, missing=beside_numbers(table.missing))
-    codes, ids = table.encoded(roles.region, allow_missing=True, fold_case=False)
-    if pc.all(pc.ascii_is_decimal(ids)).as_py() is False and len(pc.unique(pc.utf8_lower(ids))) < len(ids):
-        folded, fewer = table.encoded(roles.region, allow_missing=True)
+    keys = ids if pc.all(pc.ascii_is_decimal(ids)).as_py() is not False else folded(ids)
+    if not keys.equals(ids) and len(pc.unique(keys)) < len(ids):
+        merged, fewer = table.encoded(roles.region, allow_missing=True)
         rest = [each for each, _ in (*groups, *(table.encoded(column) for column in roles.by))]
-        distinct = [len(pd.MultiIndex.from_arrays([each, *rest]).unique()) for each in (folded, codes)]
+        distinct = [len(pd.MultiIndex.from_arrays([each, *rest]).unique()) for each in (merged, codes)]
         apart = len(fewer) == len(ids) or (roles.values and distinct[0] < distinct[1] == len(table))
-        twins = as_labels(ids.filter(pd.Index(as_labels(pc.utf8_lower(ids))).duplicated(keep=False)))
+        twins = as_labels(ids.filter(pd.Index(as_labels(keys)).duplicated(keep=False)))
         how = "different regions" if apart else "the same region"
         note(f"{table.name}: took ids that differ only in case ({listing(twins, 4)}) for {how}.")
-        codes, ids = (codes, ids) if apart else (folded, fewer)
+        codes, ids = (codes, ids) if apart else (merged, fewer)
     refuse_rounded(table, roles.region, codes, ids)
     refuse_mixed_zeros(ids, table.name)
     return codes, ids
@@ -190,8 +204,6 @@ def _without_withheld(rows: Rows, roles: Roles) -> Rows:
     if affected.all():
         raise InputError(f"{table.name}: every region has a count that is missing in {listing(roles.values)}.")
     ids = as_labels(rows.ids.take(np.unique(rows.regions[affected])))
-    note(
-        f"{table.name}: left out {counted(len(ids), 'region')} with missing counts ({listing(ids)}), whose other "
-        f"counts come to {np.nansum(rows.values[affected]):,.0f} people."
-    )
+    others = f", and their other counts of {lost:,.0f}" if (lost := np.nansum(rows.values[affected])) else ""
+    note(f"{table.name}: left out {counted(len(ids), 'region')} with missing counts ({listing(ids)}){others}.")
     return rows.keep(~affected)

@@ -1,10 +1,11 @@
 """Where to look for the parts of a subtotal. All subsets are too many, so each function tries a likely kind.
 
-Each takes the counts `[items, cells]` and their `Evidence`, and yields the matches that agree.
+Each takes a `Lineup` of items, and yields the matches that agree.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -12,8 +13,10 @@ from homophily.data.tally.subtotals.evidence import Evidence
 from homophily.support.arrays import Floats, Ints
 
 _MOST_SUBSET_ITEMS = 16
-_MOST_RUN_STARTS = 100_000
+_MOST_RUN_STARTS = 20_000
 """How many runs `runs_anywhere` tries."""
+_ONE_OF_FEW, _FAR_FROM_PARTS = 8, 10
+"""The odds against a subtotal of only some items, beside its parts or apart from them, relative to a total of all."""
 
 
 @dataclass(frozen=True)
@@ -27,58 +30,86 @@ class Match:
     minus: Ints | None = None
 
 
-def _runs(counts: Floats, evidence: Evidence, totals: Ints, ends: Ints, forward: bool, tries: int) -> Iterator[Match]:
+@dataclass(frozen=True, eq=False)
+class Lineup:
+    """Items in some order: their counts `[items, cells]`, and the sums of those."""
+
+    counts: Floats
+    sizes: Floats
+    evidence: Evidence
+
+    @cached_property
+    def running(self) -> Floats:
+        """The people before each item, and after the last."""
+        return np.cumulative_sum(self.sizes, include_initial=True)
+
+    def largest(self, most: int) -> Ints:
+        """About so many of the largest items, in their order."""
+        stride = max(len(self.sizes) // (10 * most), 1)
+        return np.flatnonzero(self.sizes >= np.sort(self.sizes[::stride])[-(most // stride or 1) :][0])[: 2 * most]
+
+
+def _runs(items: Lineup, totals: Ints, ends: Ints, forward: bool, tries: int) -> Iterator[Match]:
     """For each of `totals`, the run of items from `ends` on, or up to there, that comes closest to its size."""
-    sizes = counts @ np.ones(counts.shape[1])
-    running = np.append(0, np.cumsum(sizes))
-    wanted = running[ends] + (sizes[totals] if forward else -sizes[totals])
-    other = np.clip(np.searchsorted(running, wanted), 1, len(sizes))
+    counts, running, sizes = items.counts, items.running, items.sizes[totals]
+    wanted = running[ends] + (sizes if forward else -sizes)
+    other = np.searchsorted(running, wanted).clip(1, len(counts))
     other -= wanted - running[other - 1] < running[other] - wanted
     starts, stops = (ends, other) if forward else (other, ends)
-    near = np.abs(running[other] - wanted) < evidence.noise(sizes[totals]) + counts.shape[1] * evidence.step
+    near = np.abs(running[other] - wanted) < items.evidence.noise(sizes) + counts.shape[1] * items.evidence.step
     near &= (stops - starts > 1) & ((totals < starts) | (totals >= stops))
     if near.any():
         totals, starts, stops = totals[near], starts[near], stops[near]
-        sums = np.vstack([np.zeros(counts.shape[1]), np.cumsum(counts, axis=0)])
-        odds = evidence.log_odds(counts[totals], np.maximum(sums[stops] - sums[starts], 0)) - np.log(tries)
+        cuts, places = np.unique(np.append(starts, stops), return_inverse=True)
+        sums = np.cumulative_sum(np.add.reduceat(counts[: cuts[-1]], cuts[:-1]), axis=0, include_initial=True)
+        sums = np.maximum(sums[places[len(starts) :]] - sums[places[: len(starts)]], 0)
+        odds = items.evidence.log_odds(counts[totals], sums) - np.log(tries)
         for at in np.flatnonzero(odds > -np.inf):
             yield Match(totals[at], np.arange(starts[at], stops[at]), odds[at])
 
 
-def adjacent_runs(counts: Floats, evidence: Evidence) -> Iterator[Match]:
-    """A subtotal right above its parts, or right below them."""
-    sizes = counts @ np.ones(counts.shape[1])
-    pairs = 0.9 * (sizes[1:] + sizes[:-1])
-    above, below = np.flatnonzero(sizes[:-2] > pairs[1:]), np.flatnonzero(sizes[2:] > pairs[:-1]) + 2
-    tries = 2 * (len(above) + len(below))
-    yield from _runs(counts, evidence, above, above + 1, True, tries)
-    yield from _runs(counts, evidence, below, below, False, tries)
+def adjacent_runs(items: Lineup, most: int) -> Iterator[Match]:
+    """A subtotal right above its parts, or right below them, among the `most` largest items."""
+    totals, sizes = items.largest(most), np.pad(items.sizes, 2, constant_values=np.inf)
+    above = totals[sizes[totals + 2] > 0.9 * (sizes[totals + 3] + sizes[totals + 4])]
+    below = totals[sizes[totals + 2] > 0.9 * (sizes[totals + 1] + sizes[totals])]
+    tries = _ONE_OF_FEW * (len(above) + len(below))
+    yield from _runs(items, above, above + 1, True, tries)
+    yield from _runs(items, below, below, False, tries)
 
 
-def runs_anywhere(counts: Floats, evidence: Evidence) -> Iterator[Match]:
-    """One of the largest items, whose parts stand together somewhere else."""
-    if most := min(_MOST_RUN_STARTS // len(counts), len(counts) // 2, 100):
-        largest = np.argpartition(-counts.sum(axis=1), most - 1)[:most]
-        totals, starts = np.repeat(largest, len(counts)), np.tile(np.arange(len(counts)), most)
-        yield from _runs(counts, evidence, totals, starts, True, len(totals))
+def runs_anywhere(items: Lineup) -> Iterator[Match]:
+    """One of the largest items, or one at either end, whose parts stand together somewhere else."""
+    length = len(items.sizes)
+    if most := min(_MOST_RUN_STARTS // length, length // 2, 8):
+        largest = np.union1d(items.largest(most), np.r_[: most // 3, length - most // 3 : length])
+        totals, starts = np.repeat(largest, length), np.tile(np.arange(length), len(largest))
+        yield from _runs(items, totals, starts, True, _FAR_FROM_PARTS * len(totals))
 
 
-def all_the_rest(counts: Floats, evidence: Evidence, tables: Ints) -> Iterator[Match]:
+def only_parts(items: Lineup) -> Iterator[Match]:
+    """An item that the next one repeats, as a district does its only ward."""
+    odds = items.evidence.log_odds(items.counts[:-1], items.counts[1:]) - np.log(len(items.counts))
+    return (Match(at, np.array([at + 1]), odds[at]) for at in np.flatnonzero(odds > 0))
+
+
+def all_the_rest(items: Lineup, tables: Ints) -> Iterator[Match]:
     """The item that makes up half of its table, where `tables` numbers each item's table in rising order."""
-    sizes = counts @ np.ones(counts.shape[1])
-    halves = np.flatnonzero(np.abs(sizes / np.bincount(tables, sizes)[tables] - 0.5) < 0.05)
-    starts, stops = (np.searchsorted(tables, tables[halves], side) for side in ("left", "right"))
-    for total, start, stop in zip(halves, starts, stops, strict=True):
-        odds = evidence.log_odds(counts[total], np.maximum(counts[start:stop].sum(axis=0) - counts[total], 0))
-        if odds > -np.inf:
-            yield Match(total, np.r_[start:total, total + 1 : stop], odds - np.log(len(halves)))
+    counts, edges = items.counts, np.searchsorted(tables, np.arange(tables[-1] + 2))
+    halves = np.flatnonzero(items.sizes > np.repeat(0.45 * np.diff(items.running[edges]), np.diff(edges)))
+    for total, start, stop in zip(halves, edges[tables[halves]], edges[tables[halves] + 1], strict=True):
+        if items.sizes[total] < 0.55 * (items.running[stop] - items.running[start]):
+            odds = items.evidence.log_odds(counts[total], np.maximum(counts[start:stop].sum(axis=0) - counts[total], 0))
+            if odds > -np.inf:
+                yield Match(total, np.r_[start:total, total + 1 : stop], odds - np.log(len(halves)))
 
 
-def any_subset(counts: Floats, evidence: Evidence) -> Iterator[Match]:
+def any_subset(lineup: Lineup) -> Iterator[Match]:
     """Every subset of the items that fit inside another, where those are few."""
+    counts, sizes, evidence = lineup.counts, lineup.sizes, lineup.evidence
     slack = evidence.noise(counts)
     inside = (counts[None] <= (counts + slack)[:, None]).all(axis=2) & ~np.eye(len(counts), dtype=bool)
-    sizes, numbers = counts.sum(axis=1), inside.sum(axis=1)
+    numbers = inside.sum(axis=1)
     enough = (inside @ counts >= counts - slack).all(axis=1) & (numbers > 1) & (numbers <= _MOST_SUBSET_ITEMS)
     for total in np.flatnonzero(enough):
         items, sums = np.flatnonzero(inside[total]), np.zeros(2 ** numbers[total])
@@ -87,13 +118,13 @@ def any_subset(counts: Floats, evidence: Evidence) -> Iterator[Match]:
         near = np.flatnonzero(np.abs(sums - sizes[total]) < np.linalg.norm(slack[total]))
         chosen = (near[np.bitwise_count(near) > 1, None] >> np.arange(len(items))) & 1
         if len(chosen) and (odds := evidence.log_odds(counts[total], chosen @ counts[items])).max() > -np.inf:
-            tries = enough.sum() * np.count_nonzero(sums < 2 * sizes[total])
+            tries = _FAR_FROM_PARTS * enough.sum() * np.count_nonzero(sums < 2 * sizes[total])
             yield Match(total, items[chosen[odds.argmax()] > 0], odds.max() - np.log(tries))
 
 
-def regression(counts: Floats, evidence: Evidence) -> Iterator[Match]:
+def regression(items: Lineup) -> Iterator[Match]:
     """With more cells than items, least squares on the smaller items gives the parts, if there are any."""
-    order = np.argsort(counts.sum(axis=1))
+    counts, evidence, order = items.counts, items.evidence, np.argsort(items.sizes)
     scaled = counts[order] / evidence.noise(counts.max(axis=0))
     unexplained = np.abs(np.diag(np.linalg.qr(scaled.T, mode="r")))
     found = np.zeros(len(order), dtype=bool)

@@ -42,7 +42,8 @@ class Evidence:
     @cached_property
     def _widest(self) -> Floats:
         """Each cell's variance among the items, which no item's own can exceed."""
-        return self.counts.var(axis=0) + self.step**2
+        ones = np.ones(len(self.counts)) / len(self.counts)
+        return np.abs(ones @ self.counts**2 - (ones @ self.counts) ** 2) + self.step**2
 
     @cached_property
     def spread(self) -> float:
@@ -76,17 +77,22 @@ class Evidence:
             close & (np.abs(totals - sums) < self.step).all(axis=-1) if close.any() and self._is_arithmetic else close
         )
 
-    def log_odds(self, totals: Floats, sums: Floats) -> Floats:
-        """The log likelihood ratio that counts `[..., cells]` are these sums; minus infinity unless they agree."""
+    def log_odds(self, totals: Floats, sums: Floats, members: int = 1) -> Floats:
+        """The log likelihood ratio that counts `[..., cells]` are these sums; minus infinity unless they agree.
+
+        Each of the counts is one item's, or the sum of so many `members`.
+        """
+        agree = self.agree(totals, sums)
+        if not agree.any():
+            return np.full(agree.shape, -np.inf)
         size = (totals + sums) / 2
         occupied = size > 0
         cells = np.maximum(occupied.sum(axis=-1), 1)
         rounding = ((totals - sums) ** 2).sum(axis=-1) / cells * np.e + self.step**2 / (2 * np.pi)
-        chance = np.minimum((self.spread * size) ** 2 + 2 * size * self.step, self._widest)
+        chance = np.minimum((self.spread * size) ** 2 + 2 * size * self.step, members * self._widest)
         chance = np.where(occupied, chance, 1)
         odds = (np.log(chance).sum(axis=-1) - cells * np.log(rounding)) / 2
-        agree = self.agree(totals, sums)
-        if agree.any() and self._is_arithmetic:
+        if self._is_arithmetic:
             odds = odds * np.minimum(2 / cells, 1)  # A start and a step decide all cells.
         return np.where(agree, odds, -np.inf)
 

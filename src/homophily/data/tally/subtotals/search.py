@@ -1,18 +1,21 @@
 """The search for subtotals among the items of one axis of a table: its groups, its columns or its regions."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
 from homophily.data.tally.subtotals import candidates
-from homophily.data.tally.subtotals.candidates import Match
+from homophily.data.tally.subtotals.candidates import Lineup, Match
 from homophily.data.tally.subtotals.evidence import Evidence
 from homophily.support.arrays import Bools, Floats, Ints
 
 _CONVINCING = np.log(200)
-"""The log odds that a first subtotal needs. Once a table is known to have some, even odds will do."""
+"""The log odds that a first subtotal needs. In a table known to have some, even odds do for an item left over."""
 _FEW_ITEMS, _MOST_REGRESSED = 64, 500
+_FIRST_TRIED = 500
+"""How many of the largest items are tried before a table is known to have subtotals. If it has, some are there."""
 
 
 @dataclass(frozen=True)
@@ -21,7 +24,8 @@ class Axis:
 
     Attributes:
         counts: People `[items, cells]`.
-        orders: Ways to line the items up in which parts may stand together, such as the file's and that of their codes.
+        orders: Ways to line the items up in which parts may stand together, such as the file's and that of their
+            codes. None is the order of `counts`.
         named: Which items are called a total. Those need only agree with a sum.
         tables: Each item's table, where there are several. It rises along each order.
         kinds: Ways to number the items by kind, one of which might be a level of a hierarchy.
@@ -29,7 +33,7 @@ class Axis:
     """
 
     counts: Floats
-    orders: Sequence[Ints]
+    orders: Sequence[Ints | None]
     named: Bools
     tables: Ints
     kinds: Sequence[Ints] = ()
@@ -46,24 +50,27 @@ class Subtotals:
 
 def find_subtotals(axis: Axis) -> Subtotals:
     """Take out subtotals from the lowest level up, and then check that only one level is left."""
-    sizes = axis.counts @ np.ones(axis.counts.shape[1])
-    left = sizes > 0
-    if np.count_nonzero(left) < 2:
-        return Subtotals(np.flatnonzero(left[:0]), True)
     counts = _some_cells(axis.counts)
-    evidence, searched = Evidence(counts), left & counts.any(axis=1)
+    table = Lineup(counts, counts @ np.ones(counts.shape[1]), Evidence(counts))
+    left = table.sizes > 0
     found: list[Match] = []
-    while matches := _lowest(_matches(axis, counts, evidence, searched & left, nested=bool(found))):
+    covered = np.zeros_like(left)
+    while np.count_nonzero(left) > 1:
+        matches = list(_matches(axis, table, left, nested=bool(found)))
+        strong = [match for match in matches if match.log_odds > _CONVINCING or axis.named[match.total]]
+        if not (matches := _lowest(strong or [match for match in matches if not covered[match.total]])):
+            break
         found += matches
-        left[[match.total for match in matches]] = False
-    covered = ~(left & searched)
-    for match in found:
-        covered[match.parts] = True
-    exact = all(m.minus is None and abs(sizes[m.parts].sum() / sizes[m.total] - 1) < 0.1 for m in found)
-    level = _coarser_level(axis, counts, evidence, left & searched)
+        for match in matches:
+            left[match.total], covered[match.parts] = False, True
+    level = _coarser_level(axis, table, left)
     items = np.array([*(match.total for match in found), *level], dtype=np.intp)
+    if not len(items):
+        return Subtotals(items, True)
+    sizes = axis.counts.sum(axis=1)
+    exact = all(m.minus is None and abs(sizes[m.parts].sum() / sizes[m.total] - 1) < 0.1 for m in found)
     return Subtotals(
-        items[np.argsort(-sizes[items], kind="stable")], not len(items) or (covered.all() and exact and not len(level))
+        items[np.argsort(-sizes[items], kind="stable")], bool(covered[left].all() and exact and not len(level))
     )
 
 
@@ -72,49 +79,49 @@ def _some_cells(counts: Floats) -> Floats:
     wanted = 4 * len(counts) + 200 if len(counts) <= _MOST_REGRESSED else 32
     if counts.shape[1] <= wanted:
         return counts
-    occupied = np.flatnonzero(np.ones(len(counts)) @ counts)
-    return counts[:, occupied[:: -(-len(occupied) // wanted)]]
+    some = counts[:, :: counts.shape[1] // (4 * wanted) or 1]
+    occupied = np.flatnonzero(some.any(axis=0))
+    return some[:, occupied[:: len(occupied) // wanted or 1]]
 
 
-def _matches(axis: Axis, counts: Floats, evidence: Evidence, left: Bools, *, nested: bool) -> Iterator[Match]:
+def _lined_up(table: Lineup, order: Ints | None, left: Bools) -> tuple[Ints, Lineup]:
+    """The items left, in an order or as they stand."""
+    items = np.flatnonzero(left) if order is None else order[left[order]]
+    if order is None and len(items) == len(left):
+        return items, table
+    return items, Lineup(table.counts.take(items, axis=0), table.sizes[items], table.evidence)
+
+
+def _matches(axis: Axis, table: Lineup, left: Bools, *, nested: bool) -> Iterator[Match]:
     """The convincing matches among the items left."""
-    for items, match in _candidates(axis, counts, evidence, left, nested=nested):
-        match = replace(match, total=items[match.total], parts=items[match.parts])
-        if axis.named[match.total] or (
-            match.log_odds > (0 if nested else _CONVINCING)
-            and len(match.parts) >= (1 if nested else 2)
-            and (nested or not evidence.are_proportional(counts[match.parts]))
-        ):
-            yield match
-
-
-def _candidates(
-    axis: Axis, counts: Floats, evidence: Evidence, left: Bools, *, nested: bool
-) -> Iterator[tuple[Ints, Match]]:
-    if not left.any():
-        return
     for turn, order in enumerate(axis.orders):
-        items = order[left[order]]
-        some = counts.take(items, axis=0)
-        searches = [candidates.adjacent_runs(some, evidence), candidates.runs_anywhere(some, evidence)]
-        if nested:
-            searches.append(_only_parts(some, evidence))
-        if not turn:
-            searches.append(candidates.all_the_rest(some, evidence, axis.tables[items]))
-            if len(items) < some.shape[1] and len(items) <= _MOST_REGRESSED:
-                searches.append(candidates.regression(some, evidence))
-            if len(items) <= _FEW_ITEMS and 2 * len(items) > some.shape[1]:
-                searches.append(candidates.any_subset(some, evidence))
-        yield from ((items, match) for search in searches for match in search)
+        items, lineup = _lined_up(table, order, left)
+        for match in chain(*_searches(lineup, None if turn else axis.tables[items], nested=nested)):
+            if axis.named[items[match.total]] or (
+                match.log_odds > (0 if nested else _CONVINCING)
+                and (
+                    nested or (len(match.parts) > 1 and not table.evidence.are_proportional(lineup.counts[match.parts]))
+                )
+            ):
+                yield replace(match, total=items[match.total], parts=items[match.parts])
 
 
-def _only_parts(counts: Floats, evidence: Evidence) -> Iterator[Match]:
-    """An item that the next one repeats, as a district does its only ward."""
-    odds = evidence.log_odds(counts[:-1], counts[1:]) - np.log(len(counts))
-    return (Match(at, np.array([at + 1]), odds[at]) for at in np.flatnonzero(odds > 0))
+def _searches(lineup: Lineup, tables: Ints | None, *, nested: bool) -> Iterator[Iterator[Match]]:
+    """The searches worth making. Those that take no notice of order are made only where `tables` are given."""
+    items, cells = lineup.counts.shape
+    yield candidates.adjacent_runs(lineup, items if nested else max(_FIRST_TRIED, items // 100))
+    yield candidates.runs_anywhere(lineup)
+    if nested:
+        yield candidates.only_parts(lineup)
+    if tables is not None:
+        yield candidates.all_the_rest(lineup, tables)
+        if items < cells and items <= _MOST_REGRESSED:
+            yield candidates.regression(lineup)
+        if items <= _FEW_ITEMS and 2 * items > cells:
+            yield candidates.any_subset(lineup)
 
 
-def _lowest(matches: Iterator[Match]) -> list[Match]:
+def _lowest(matches: list[Match]) -> list[Match]:
     """Each total's best match, unless a better one has one of its parts for a total, or it for a part."""
     totals: dict[int, Match] = {}
     parts: set[int] = set()
@@ -126,39 +133,53 @@ def _lowest(matches: Iterator[Match]) -> list[Match]:
     return list(totals.values())
 
 
-def _coarser_level(axis: Axis, counts: Floats, evidence: Evidence, left: Bools) -> Ints:
-    """Items that together count everybody, while the others do so once, twice or three times more.
-
-    They are looked for among the largest items, at either end of the file, and by kind.
-    """
-    items = axis.orders[0][left[axis.orders[0]]]
+def _coarser_level(axis: Axis, table: Lineup, left: Bools) -> Ints:
+    """Items that together count everybody, while the others do so once or several times more."""
+    items, lineup = _lined_up(table, axis.orders[0], left)
     if len(items) < 4:
         return items[:0]
-    counts = counts.take(items, axis=0)
-    sizes, whole = counts @ np.ones(counts.shape[1]), np.ones(len(counts)) @ counts
-    shares = 1 / np.arange(2, 6)
-    levels = []
-    for order in (np.argsort(-sizes), np.arange(len(items)), np.arange(len(items))[::-1]):
-        running = np.cumsum(sizes[order]) / sizes.sum()
-        ends = np.searchsorted(running, shares)
-        levels += [
-            order[: end + 1]
-            for end in {*ends, *np.maximum(ends - 1, 0)}
-            if np.abs(running[end] / shares - 1).min() < 0.01
-        ]
-    for kind in axis.kinds:
-        of_kind = np.bincount(kind[items], sizes) / sizes.sum()
-        levels += [
-            np.flatnonzero(kind[items] == k)
-            for k in np.flatnonzero((np.abs(of_kind[:, None] / shares - 1) < 0.01).any(axis=1))
-        ]
-    for level in levels:
-        others, own = np.delete(np.arange(len(items)), level), counts[level].sum(axis=0)
-        times = round(whole.sum() / own.sum()) - 1
-        fewer, more = sorted([len(level), len(others) / times])
-        if (fewer > 0.75 * more and not axis.may_cross) or np.isin(sizes[level], sizes[others]).all():
-            continue  # Made-up tables have equal halves.
-        odds = evidence.log_odds(own, (whole - own) / times)
-        if odds > _CONVINCING + np.log(12 * len(items)) and not evidence.are_proportional(counts):
-            return items[level if len(level) <= len(others) else others]
+    counts, sizes = lineup.counts, lineup.sizes
+    whole = np.ones(len(counts)) @ counts
+    for level, times in _possible_levels(lineup, (kind[items] for kind in axis.kinds)):
+        level = ~level if times == 1 and 2 * np.count_nonzero(level) > len(items) else level
+        members = np.count_nonzero(level)
+        if not members or (members > 0.75 * (len(items) - members) / times and not axis.may_cross):
+            continue  # A coarser level has fewer items. Made-up tables have equal halves.
+        own = level.astype(np.float64) @ counts
+        if (
+            lineup.evidence.log_odds(own, np.maximum(whole - own, 0) / times, members)
+            > _CONVINCING + np.log(12 * members)
+            and np.isin(axis.tables[items[level]], axis.tables[items[~level]]).any()
+            and not np.isin(sizes[level], sizes[~level]).all()
+            and not lineup.evidence.are_proportional(counts)
+        ):
+            return items[level]
     return items[:0]
+
+
+def _possible_levels(lineup: Lineup, kinds: Iterable[Ints]) -> Iterator[tuple[Bools, int]]:
+    """Sets of items that hold one in 2 to 5 of the people, and how many times the others hold theirs.
+
+    They are the largest items, those at either end of the file, and those of one kind.
+    """
+    sizes, everybody, places = lineup.sizes, lineup.running[-1], np.arange(len(lineup.sizes))
+    falling = np.sort(sizes)[::-1]
+    of_largest = np.cumulative_sum(falling, include_initial=True)
+    by_kind = [(kind, np.bincount(kind, sizes)) for kind in kinds]
+    for times in range(1, 5):
+        share = everybody / (times + 1)
+        if end := _closest(of_largest, share, share):
+            yield sizes >= falling[end - 1], times
+        if end := _closest(lineup.running, share, share):
+            yield places < end, times
+        if times > 1 and (start := _closest(lineup.running, everybody - share, share)):
+            yield places >= start, times
+        for kind, people in by_kind:
+            yield from ((kind == code, times) for code in np.flatnonzero(np.abs(people - share) < 0.01 * share))
+
+
+def _closest(rising: Floats, wanted: float, share: float) -> int | None:
+    """Where the values come closest to one wanted, if within a hundredth of `share`."""
+    at = int(np.searchsorted(rising, wanted))
+    at -= bool(wanted - rising[at - 1] < rising[at] - wanted)
+    return at if abs(rising[at] - wanted) < 0.01 * share else None
