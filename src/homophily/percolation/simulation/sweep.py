@@ -51,7 +51,7 @@ def simulate_curves(ties: TypedTies, chances: Floats, draws: int, rng: np.random
         advance(1)
         return curve
 
-    return np.array(in_threads(realise, rng.spawn(draws)))
+    return np.array(in_threads(realise, (rng.spawn(1)[0] for _ in range(draws))))
 
 
 def _rising_chains(chances: Floats) -> list[list[int]]:
