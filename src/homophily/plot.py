@@ -4,7 +4,13 @@ from homophily.report.figures.cliques import affinity, compositions, homophily_b
 from homophily.report.figures.fit import check, comparison, decay_curves, distance_profile, distance_slopes, fitted_ties
 from homophily.report.figures.mixing import degrees, distance_intervals, distances, mixing
 from homophily.report.figures.networks import networks, preference
-from homophily.report.figures.percolation import percolation_curve, threshold_map
+from homophily.report.figures.percolation import (
+    final_sizes,
+    outbreak_course,
+    percolation_curve,
+    threshold_map,
+    vaccination_strategies,
+)
 from homophily.report.figures.regions import local_map, local_mixing_map, local_scatter, region_composition
 from homophily.report.figures.segregation import (
     decomposition,
@@ -28,6 +34,7 @@ __all__ = [
     "distance_slopes",
     "distances",
     "estimates",
+    "final_sizes",
     "fitted_ties",
     "homophily_by_size",
     "local_map",
@@ -35,6 +42,7 @@ __all__ = [
     "local_scatter",
     "mixing",
     "networks",
+    "outbreak_course",
     "percolation_curve",
     "preference",
     "region_composition",
@@ -42,5 +50,6 @@ __all__ = [
     "segregation",
     "sensitivity",
     "threshold_map",
+    "vaccination_strategies",
     "within_parts",
 ]

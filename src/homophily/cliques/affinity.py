@@ -83,7 +83,7 @@ def _blocks(subject: CliqueSubject, advance: Advance, variable: NodeLabels) -> I
             members, cliques = np.arange(1, size + 1), np.zeros(size + 1, np.int64)
             np.put(cliques, *tally.histogram.of_size(size))
             if (seats := members * cliques[1:]).any():
-                baseline = _baseline(size, people[group], people.sum())
+                baseline = _baseline(size, people[group], int(people.sum()))
                 rows.append((np.full(size, size), members, cliques[1:], seats / seats.sum(), baseline))
         frame = pd.DataFrame(dict(zip(_COLUMNS[1:-1], map(np.concatenate, zip(*rows, strict=True)), strict=True)))
         frame.insert(0, "group", variable.labels[group])

@@ -90,9 +90,9 @@ def measure_each(data: CliqueData, measure: Measure, columns: Sequence[str]) -> 
         for remark in unused_in_cliques(people):
             note(f"{people.source} {remark}")
         split = _Split(people, [str(column) for column in dict.fromkeys(as_names(data.by))])
-        left_out[f"a value of {listing(split.of_nodes)}"] += np.count_nonzero(~split.placed)
+        left_out[f"a value of {listing(split.of_nodes)}"] += int((~split.placed).sum())
         for variable in variables:
-            left_out[f"a label in {variable.name!r}"] += np.count_nonzero(split.placed & (variable.codes < 0))
+            left_out[f"a label in {variable.name!r}"] += int((split.placed & (variable.codes < 0)).sum())
         for key, part, inside in split.parts():
             where = "".join([people.source, *(f", {column} {value}" for column, value in key.items())])
             own = [replace(variable, codes=np.where(inside, variable.codes, -1)) for variable in variables]

@@ -35,9 +35,9 @@ def homophily_by_group(
     tallies = group_sums(source, codes, present, step, by_person=request.interval == "people")
     for place, (group, tally) in enumerate(zip(present.tolist(), tallies, strict=True)):
         sizes, share = np.flatnonzero(sums.seats[:, group]), members[group] / members.sum()
-        histograms = [tally.histogram.of_size(size) for size in sizes]
-        cliques = np.array([counts[inside > 0].sum() for inside, counts in histograms])
-        exposure = np.array([_exposure(size, *histogram) for size, histogram in zip(sizes, histograms, strict=True)])
+        histograms = {size: tally.histogram.of_size(size) for size in sizes.tolist()}
+        cliques = np.array([counts[inside > 0].sum() for inside, counts in histograms.values()])
+        exposure = np.array([_exposure(size, *histogram) for size, histogram in histograms.items()])
         columns: Columns = {"size": sizes, "cliques": cliques, "homophily": group_coleman(exposure, share)}
         if tally.by_person:
             two = np.array([members.sum() - members[group], members[group]])
@@ -50,7 +50,7 @@ def homophily_by_group(
         columns["seat_share"] = sums.seats[sizes, group] / (sizes * sums.cliques[sizes])
         columns["people"] = sums.people[sizes, group]
         if request.permutations:
-            columns |= against_chance(columns["homophily"], group_coleman(shuffled[place, sizes], share))
+            columns |= against_chance(group_coleman(exposure, share), group_coleman(shuffled[place, sizes], share))
         yield group, columns
 
 

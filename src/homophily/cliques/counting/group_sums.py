@@ -22,7 +22,7 @@ class GroupSums:
     """
 
     def __init__(self, room: Ints, inside: Bools, *, by_person: bool) -> None:
-        self._inside = inside.view(np.uint8)
+        self._inside = inside.view(np.int8)
         self.histogram = Histogram(int(room.max(initial=0)) + 1)
         self.by_person = (PersonSums(room, self._inside, 2), PersonSums(room, self._inside, 2)) if by_person else None
 

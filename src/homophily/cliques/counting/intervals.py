@@ -69,9 +69,9 @@ def people_interval(
     pairs = sums.same_pairs[sizes]
     ratio = _Ratio(own_pairs, own_cliques, pairs, cliques, pairs_among(sizes), chance, 2 * (shares - chance))
     # Hoeffding's components of "these two are in one group".
-    per_member = np.maximum(shares @ shares**2 - chance**2, 0)
+    per_member = max(float(shares @ shares**2) - chance**2, 0)
     per_pair = chance * (1 - chance) - 2 * per_member
-    overcount = _overcount(overlaps[sizes], sizes, cliques, members.sum(), per_member, per_pair)
+    overcount = _overcount(overlaps[sizes], sizes, cliques, members, per_member, per_pair)
     independent = np.minimum(cliques.astype(float) ** 2 * sizes / sums.squares[sizes] * overcount, cliques)
     present = np.count_nonzero(members)
     lowest = coleman(fewest_pairs(np.repeat(sizes[:, None] / present, present, axis=1)) / pairs_among(sizes), shares)
@@ -99,7 +99,7 @@ def group_interval(
     # Hoeffding's components of a pair's residual, 2 x y - share (x + y), where x and y say who is in the group,
     # each divided by the variance of x.
     variance = share * (1 - share)
-    overcount = _overcount(overlaps[sizes], sizes, sums.cliques[sizes], members.sum(), share**2, 4 * variance)
+    overcount = _overcount(overlaps[sizes], sizes, sums.cliques[sizes], members, share**2, 4 * variance)
     person, size, count = ragged_entries(seats.table()[:, 0], seats.offsets)
     squares = np.bincount(size, seats.codes[person] * count.astype(float) ** 2)[sizes]
     independent = np.minimum(all_seats * (cliques / squares) * overcount, cliques)
@@ -163,7 +163,9 @@ def _add_influence(
                 result[size, 3] = max(result[size, 3], own)
 
 
-def _overcount(overlaps: Floats, sizes: Ints, cliques: Ints, people: int, per_member: float, per_pair: float) -> Floats:
+def _overcount(
+    overlaps: Floats, sizes: Ints, cliques: Ints, members: Ints, per_member: float, per_pair: float
+) -> Floats:
     """How many times over the jackknife counts the variance: it counts two cliques' covariance once per shared member.
 
     The answer depends on how that covariance grows with the number j of shared members. Two cases bracket real
@@ -175,7 +177,7 @@ def _overcount(overlaps: Floats, sizes: Ints, cliques: Ints, people: int, per_me
     """
     first, second, third = overlaps.T
     per_clique_member = per_member * (sizes - 1) ** 2
-    even = (sizes * cliques.astype(float)) ** 2 / people  # What estimating the shares takes out.
+    even = (sizes * cliques.astype(float)) ** 2 / members.sum()  # What estimating the shares takes out.
     counted = per_clique_member * (second - even) + per_pair * (third - second) / 2
     true = per_clique_member * (first - even) + per_pair * (second - first) / 2
     at_random = np.clip(counted / true, 1, sizes)

@@ -78,7 +78,7 @@ def _count_pairs(
 
 
 def sizes_and_members(batch: Batch, inside: Ints) -> tuple[Ints, Ints]:
-    """Each clique's size, and how many of its people are in a group. `inside` [people] is 1 for those, and else 0."""
+    """Each clique's size, and how many of its people are in a group. `inside` [people] is int8: 1 for those."""
     sizes, members = np.empty(len(batch.masks), np.int64), np.empty(len(batch.masks), np.int64)
     _count_members(*batch, inside, sizes, members)
     return sizes, members
@@ -90,9 +90,9 @@ def _count_members(families: Ints, people: Ints, masks: Ints, inside: Ints, size
         first, optional = family[FIRST], family[OPTIONAL]
         fixed = bits = 0
         for place in range(first, optional):
-            fixed += np.int64(inside[people[place]])
+            fixed += inside[people[place]]
         for place in range(optional, family[LAST]):
-            bits |= np.int64(inside[people[place]]) << (place - optional)
+            bits |= inside[people[place]] << (place - optional)
         for clique in range(family[BEGIN], family[END]):
             sizes[clique] = optional - first + count_bits(masks[clique])
             members[clique] = fixed + count_bits(masks[clique] & bits)
