@@ -9,20 +9,24 @@ import pandas as pd
 
 from homophily.io.output import PathLike, atomic_file
 from homophily.report.folders.claim import claim_folder
-from homophily.report.folders.observed import PAGES
+from homophily.report.folders.observed import PAGES as NETWORK_PAGES
 from homophily.report.folders.ownership import PAGE_WRITER
 from homophily.report.folders.record import PAGE, RECORD, Record, read_record
 from homophily.report.pages.inferred import inferred_page
 from homophily.report.pages.page import Page, render
+from homophily.report.pages.percolation import percolation_page
 from homophily.support.errors import InputError
+
+PAGES = {**NETWORK_PAGES, "percolation": percolation_page}
+"""By command, what makes a page of the tables that it recorded."""
 
 
 def write_report(source: Any, path: PathLike | None = None) -> Path:
     """Write one HTML file that works offline: the findings, their limits, figures, tables to download and methods.
 
     Args:
-        source: A `Fit` or `Study`, a saved fit, or a folder that `homophily infer`, `study`, `network` or `cliques`
-            wrote. Nothing is fitted again.
+        source: A `Fit` or `Study`, a saved fit, or a folder that `homophily infer`, `study`, `network`, `cliques` or
+            `percolation` wrote. Nothing is fitted again.
         path: A file that ends in `.html`, or a folder to write `report.html` in. By default the folder of `source`.
             A file that is there already must be a report.
 
@@ -81,8 +85,7 @@ def _saved_page(saved: Path) -> Page:
         return _page_of(load_study(saved))
     if saved.is_dir() and not record and not (saved / FIT_FILE).exists():
         raise InputError(
-            f"{saved} holds no results of infer, study, network or cliques: it has no {FIT_FILE}, "
-            f"{STUDY_FILE} or {RECORD}."
+            f"{saved} holds no results that have a report: it has no {FIT_FILE}, {STUDY_FILE} or {RECORD}."
         )
     # A fit that was saved over the command's own has nothing to do with the tables beside it.
     own = record if record and (not record.files or record.unchanged(saved, FIT_FILE)) else None

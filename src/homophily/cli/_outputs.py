@@ -26,7 +26,7 @@ def claim_out(command: str, arguments: Mapping[str, Any]) -> AbstractContextMana
         case "generate":
             names = [f"nodes{suffix}", f"edges{suffix}"]
         case "percolation":
-            names = ["percolation.csv"]
+            names = ["percolation.csv", PAGE, RECORD]
         case "population":
             names = [f"population{suffix}"]
             for description in (path for path in list(inputs) if path.suffix.lower() == ".toml"):

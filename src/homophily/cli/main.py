@@ -109,8 +109,9 @@ def _lack_of_memory(error: BaseException | None) -> str | None:
     said = not isinstance(error, HomophilyError) and any(sign in str(error).lower() for sign in _OUT_OF_MEMORY)
     if not (said or isinstance(error, MemoryError) or getattr(error, "errno", None) == errno.ENOMEM):
         return _lack_of_memory(error.__cause__)
-    size = re.search(r"[\d.]+ ?[KMGTPE]iB", str(error))
+    size = re.search(r"(\d+(?:\.\d+)?)\.? ?([KMGTPE]iB)", str(error))
+    needed = f", when {size[1]} {size[2]} more were needed" if size else ""
     return (
-        f"Out of memory{f', when {size[0]} more were needed' if size else ''}. Use fewer regions, groups or draws, "
-        "set HOMOPHILY_THREADS=1, or move to a machine with more memory."
+        f"Out of memory{needed}. Use fewer regions, nodes, groups or draws, set HOMOPHILY_THREADS=1, or move to a "
+        "machine with more memory."
     )

@@ -9,7 +9,7 @@ from homophily.cli.output import print_result
 
 
 def command(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder from infer, study, network or cliques.")],
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder of results with a report.")],
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Where to write the page.  [default: DIR/report.html]")
     ] = None,

@@ -15,7 +15,7 @@ from homophily.report.folders.record import PAGE, RECORD, Record, read_record
 from homophily.support.errors import InputError
 from homophily.support.feedback import note
 
-_SHARE_A_PAGE = {"network", "cliques"}
+_SHARE_A_PAGE = {"network", "cliques", "percolation"}
 """Their tables have different names and each stands alone, so they may share a folder. Its page is of the last run."""
 _VARYING_FILES = {
     "generate": ("edges.csv", "nodes.csv", "edges.parquet", "nodes.parquet"),
@@ -81,7 +81,7 @@ class _Claim:
         self.names |= dict.fromkeys(finished)
         yield {name: kept / name for name in unproven} | dict.fromkeys(stale)
         if unproven:
-            note(f"What was in {', '.join(unproven)} is kept in {kept}, since it may have been edited.")
+            note(f"Moved the earlier {', '.join(unproven)} to {kept}, in case you had made changes.")
         if stale:
             note(f"Deleted {', '.join(stale)} in {self.directory}, which only an earlier run wrote.")
 
@@ -102,7 +102,7 @@ class _Claim:
 
     def _may_replace(self, name: str, writer: str) -> bool:
         both = {writer, self.command}
-        return len(both) == 1 or PAGE_WRITER in both or (name in (PAGE, RECORD) and both == _SHARE_A_PAGE)
+        return len(both) == 1 or PAGE_WRITER in both or (name in (PAGE, RECORD) and both <= _SHARE_A_PAGE)
 
     def _stale(self, finished: Mapping[str, Path]) -> list[str]:
         """The files of an earlier run that would pass for this one's. One that was edited or read is left alone."""

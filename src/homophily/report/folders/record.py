@@ -3,7 +3,7 @@
 import hashlib
 import io
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
@@ -68,7 +68,7 @@ def recorded_files(
     more: Writers | None = None,
     inside: tuple[str, ...] = (),
     **about: Any,
-) -> Writers:
+) -> dict[str, Callable[[Path], object]]:
     """Writers of the tables, the page, `more` files, and then their record. Tables named in `inside` get no file."""
     contents, entries = {PAGE: page.encode()}, {}
     for name, frame in tables.items():
@@ -79,7 +79,8 @@ def recorded_files(
         else:
             contents[name] = text.encode()
             entries[name] = {"columns": columns, "sha256": hashlib.sha256(contents[name]).hexdigest()}
-    writers = {**{name: partial(Path.write_bytes, data=data) for name, data in contents.items()}, **(more or {})}
+    texts: Writers = {name: partial(Path.write_bytes, data=data) for name, data in contents.items()}
+    writers = {**texts, **(more or {})}
 
     def write_record(path: Path) -> None:
         files = {name: sha256(path.with_name(name)) for name in writers if name not in tables}
@@ -99,7 +100,7 @@ def stored_file(path: Path, name: str, command: str) -> Path:
         return path
     if (record := read_record(path)) and record.command != command:
         older = f" Its {name} is from another run: to use that one, name {path / name}." * (path / name).exists()
-        raise InputError(f"{path} holds the results of `homophily {record.command}`, not of `{command}`.{older}")
+        raise InputError(f"{path} holds the results of `homophily {record.command}`, not of {command}.{older}")
     return path / name
 
 
