@@ -18,6 +18,7 @@ from homophily.measures.sources.subjects import subjects
 from homophily.support.arrays import Floats, Ints, Labels, Seed
 from homophily.support.errors import InputError
 from homophily.support.feedback import progress
+from homophily.support.forecast import forecasting
 from homophily.support.limits import MOST_CHANGE_GROUPS
 from homophily.support.options import Names
 
@@ -89,7 +90,7 @@ def _block(subject: Subject, first: Subject | None, second: Subject | None, plan
     draws = None
     if plan.draws:
         with progress("Resampling", plan.draws) as advance:
-            draws = replicate(resampled, plan.draws, 1, plan.generator, advance)
+            draws = replicate(resampled, plan.draws, 1, plan.generator, forecasting(plan.draws, advance))
     return block_of(subject, None, _LABELS, summarise(Measured(estimate, draws), _COLUMNS))
 
 

@@ -35,10 +35,10 @@ def replicate(
     Every batch has its own random stream, so the results do not depend on the number of threads.
     """
     sizes = [min(batch, count - start) for start in range(0, count, batch)]
-    seeds = np.random.SeedSequence(generator.integers(2**63)).spawn(len(sizes))
+    entropy = int(generator.integers(2**63))
 
     def run(number: int) -> Floats:
-        result = draw(sizes[number], np.random.default_rng(seeds[number]))
+        result = draw(sizes[number], np.random.default_rng(np.random.SeedSequence(entropy, spawn_key=(number,))))
         advance(sizes[number])
         return result
 
