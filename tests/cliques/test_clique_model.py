@@ -24,25 +24,26 @@ def test_generated_networks_give_back_their_parameters(shares):
     assert net.to_igraph().assortativity_nominal(net.labels("group")[0].tolist()) == pytest.approx(
         model.overall_homophily, abs=0.01
     )
-    fitted = hp.CliqueModel.fit(net, group="group")
+    fitted = hp.CliqueModel.fit(net, group="group", degree_corrected=isinstance(shares, list))
     assert list(fitted.groups) == [str(label) for label in model.groups]
     np.testing.assert_allclose([fitted.degree[size] for size in (2, 3, 6)], [3, 2, 3], atol=0.02)
+    np.testing.assert_allclose([fitted.homophily[size] for size in (2, 3, 6)], [-0.2, 0.1, 0.5], atol=0.012)
     assert hp.percolation_threshold(fitted) == pytest.approx(hp.percolation_threshold(model), abs=0.001)
 
 
-def test_a_fit_keeps_mean_degree_and_unequal_activity_where_cliques_overlap():
+def test_the_papers_fit_keeps_mean_degree_and_unequal_activity_where_cliques_overlap():
     rng, label = np.random.default_rng(0), np.arange(200) < 60
     activity = np.where(label, 1.6, 0.8)
     ties = np.argwhere(np.triu(rng.random((200, 200)) < 0.1 * np.outer(activity, activity), 1))
     net = hp.Network(ties, {"id": range(200), "g": label * 1})
-    model, observed = hp.CliqueModel.fit(net, group="g"), hp.clique_homophily(net, group="g")
+    model, observed = hp.CliqueModel.fit(net, group="g", degree_corrected=False), hp.clique_homophily(net, group="g")
     assert sum(model.degree.values()) == pytest.approx(2 * len(ties) / 200)
     np.testing.assert_allclose(list(model.homophily.values()), observed.homophily)
     again = hp.clique_homophily(model.sample(30_000, rng=0), group="group").set_index("size").loc[4]
     wanted = observed.set_index("size").loc[4]
     assert again.homophily == pytest.approx(wanted.homophily, abs=0.02)
     assert again.own_shares_homophily == pytest.approx(wanted.own_shares_homophily, abs=0.02)
-    assert max(hp.CliqueModel.fit(net, group="g", max_size=3).degree) == 3
+    assert max(hp.CliqueModel.fit(net, group="g", max_size=3, degree_corrected=False).degree) == 3
 
 
 def test_seats_go_to_distinct_people_uniformly():
@@ -77,6 +78,16 @@ def test_too_few_or_too_many_nodes():
         ({"degree": 2}, "must map clique sizes"),
         ({"degree": {4: -1}}, "degree of size 4"),
         ({"shares": [1.2, -0.2]}, "none negative"),
+        ({"homophily": None}, "need a `homophily`"),
+        ({"compositions": {4: {(4, 0): 1}}}, "Leave out `homophily`"),
+        ({"compositions": {3: {(3, 0): 1}}}, r"`compositions` has the sizes \[3\]"),
+        ({"compositions": {4: {(3, 0): 1}}}, "add up to 4"),
+        ({"compositions": {4: {(4, 0): 0.5}}}, "add up to 0.5"),
+        ({"compositions": {4: [0.5, 0.5]}}, "must be a table, or a dict"),
+        ({"compositions": {4: pd.DataFrame({"n_0": [4]})}}, "need the columns"),
+        ({"compositions": {4: {(2, 2): 1}}, "shares": [1, 0]}, "whose share of the nodes is 0"),
+        ({"activity": [0, 0]}, "not all 0"),
+        ({"activity": {"c": [1]}}, "`activity`"),
         ({"base": "binomial"}, "'uniform', 'multinomial'"),
     ],
 )

@@ -5,6 +5,7 @@ from functools import cache
 from itertools import combinations, product
 from math import comb, prod
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -156,6 +157,16 @@ def test_a_grid_over_a_paths_parameters_equals_a_loop():
     assert grid.homophily[4] == pytest.approx(0.55)
 
 
+def test_a_network_is_answered_by_simulating_on_it():
+    """With every degree 4, the threshold is 1/3, and at 1/2 a tie leads to the giant unless u = (1/2 + u/2)^3."""
+    net = hp.Network(list(nx.random_regular_graph(4, 10_000, seed=0).edges))
+    assert hp.percolation_threshold(net, draws=5000, rng=0) == pytest.approx(1 / 3, abs=0.015)
+    assert hp.spectral_radius(net, 0.5, draws=2000, rng=0) == pytest.approx(1.5, abs=0.05)
+    assert hp.giant_component(net, 0.5, draws=20, rng=0) == pytest.approx(1 - ((np.sqrt(5) - 1) / 2) ** 4, abs=0.01)
+    grid = hp.threshold_grid(net, lambda x, top: top * x, parameters={"top": [0.2, 0.5]}, draws=5000, rng=0)
+    assert grid.threshold.tolist() == pytest.approx([np.inf, 2 / 3], abs=0.03)
+
+
 def test_labels_empty_groups_and_split_groups():
     keep = [[0.5, 0.1], [0.1, 0.3]]
     model = hp.CliqueModel(shares={"r": 0.6, "none": 0, "b": 0.4}, homophily=MODEL.homophily, degree=MODEL.degree)
@@ -174,7 +185,8 @@ def test_labels_empty_groups_and_split_groups():
         (lambda: hp.giant_component(MODEL, float("nan")), "between 0 and 1"),
         (lambda: hp.giant_component(MODEL, {"inside": 1}), "'within' and 'across'"),
         (lambda: hp.giant_component(MODEL, lambda x: x), "not a function"),
-        (lambda: hp.giant_component(MODEL.sample(9), 1), "needs a CliqueModel"),
+        (lambda: hp.giant_component(MODEL, 1, draws=5), "go with a Network"),
+        (lambda: hp.threshold_grid(MODEL.sample(9), homophily={2: [0]}), "cannot be varied"),
         (lambda: hp.percolation_threshold(MODEL, lambda x: 2 * x), "between 0 and 1, but at x = 0.5"),
         (lambda: hp.percolation_threshold(MODEL, 0.5), "must be a function"),
         (lambda: hp.threshold_grid(MODEL, homophily={3: [0]}), r"the model has \[2, 6\]"),

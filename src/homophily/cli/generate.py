@@ -19,6 +19,7 @@ from homophily.cli._clique_options import (
     read_model,
 )
 from homophily.cli.options import Format, FormatOption, MissingOption, NodesOption, SeedOption
+from homophily.support.errors import InputError
 
 
 def command(
@@ -34,6 +35,12 @@ def command(
     missing: MissingOption = None,
     max_size: MaxSizeOption = None,
     max_cliques: MaxCliquesOption = None,
+    degree_corrected: Annotated[
+        bool, typer.Option(help="With --like, keep the network's degrees. Otherwise fit the paper's model.")
+    ] = True,
+    compare: Annotated[
+        bool, typer.Option("--compare", help="With --like, print the model beside the network.")
+    ] = False,
     parquet: Annotated[bool, typer.Option("--parquet", help="Write Parquet, not CSV.")] = False,
     seed: SeedOption = None,
     format: FormatOption = Format.table,
@@ -49,9 +56,11 @@ def command(
     from homophily.cli.output import emit
     from homophily.io.output import write_files, write_table
 
+    if compare and like is None:
+        raise InputError("--compare sets a fitted model beside its network. Name that with --like.")
     fitting = {"nodes": nodes, "group": group, "missing": missing, "max_size": max_size, **limit(max_cliques)}
-    model = read_model(shares, homophily, degree, base, like, **fitting)
+    model = read_model(shares, homophily, degree, base, like, degree_corrected=degree_corrected, **fitting)
     network, suffix = model.sample(count, rng=seed), "parquet" if parquet else "csv"
     tables = {f"edges.{suffix}": network.edge_table(), f"nodes.{suffix}": network.nodes}
     write_files(out, {name: partial(write_table, table) for name, table in tables.items()})
-    emit(model.table(), format)
+    emit(model.compare(rng=seed) if compare else model.table(), format)

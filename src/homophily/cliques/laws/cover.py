@@ -7,8 +7,15 @@ from homophily.support.arrays import Bools, Ints
 from homophily.support.compiled import compiled, subroutine
 
 
+def adjacency_of(ties: Ints, nodes: int) -> sparse.csr_array:
+    """The symmetric matrix of `ties` [m, 2], with sorted indices, and without loops, repeats or directions."""
+    first, second = ties[ties[:, 0] != ties[:, 1]].astype(np.int32).T
+    arcs = np.append(first, second), np.append(second, first)
+    return sparse.csr_array((np.ones(len(arcs[0]), bool), arcs), shape=(nodes, nodes))
+
+
 def clique_cover(adjacency: sparse.csr_array, largest: int) -> dict[int, Ints]:
-    """By size, the members [k, size] of cliques of at most `largest`, for a symmetric matrix with sorted indices.
+    """By size, the members [k, size] of cliques of at most `largest`, in a matrix from `adjacency_of`.
 
     The smallest cover is NP-hard to find, so this is greedy. Ties take turns, those in most triangles first. One that
     is still free starts a clique, which grows by the common neighbour with most free ties to the other candidates.
@@ -67,7 +74,7 @@ def _free_neighbours(start: Ints, neighbours: Ints, free: Bools, ego: int, among
 
 @compiled()
 def _take_cliques(start: Ints, neighbours: Ints, ego: Ints, ties: Ints, largest: int, free: Bools) -> tuple[Ints, Ints]:
-    """The members of the cliques of three or more, one after another, and their sizes. Their ties cease to be `free`."""
+    """The members of the cliques of three or more, end to end, and their sizes. Their ties cease to be `free`."""
     members, sizes = np.empty(len(ties) + 2, np.int32), np.empty(len(ties), np.int64)
     candidates, scratch = np.empty(len(start), np.int32), np.empty(len(start), np.int32)
     filled = cliques = 0

@@ -30,12 +30,6 @@ class Layer:
 
 def generate(nodes: int, shares: Floats, layers: Sequence[Layer], rng: np.random.Generator) -> tuple[Ints, Ints]:
     """Ties [m, 2], each once, and the nodes' groups [nodes]."""
-    ties = nodes * sum(layer.degree for layer in layers) / 2
-    if nodes > MOST_GENERATED_NODES or ties > MOST_GENERATED_TIES:
-        raise InputError(
-            f"That is {nodes:,} nodes and {ties:,.0f} ties. The limits are {MOST_GENERATED_NODES:,} nodes and "
-            f"{MOST_GENERATED_TIES:,} ties."
-        )
     members = _apportion(nodes, shares)
     keys: list[Ints] = [np.empty(0, np.int64)]
     for layer in layers:
@@ -45,6 +39,16 @@ def generate(nodes: int, shares: Floats, layers: Sequence[Layer], rng: np.random
         keys.append(pair_keys(cliques[:, first], cliques[:, second], nodes).ravel())
     edges = distinct_pairs(np.concatenate(keys), nodes)
     return edges, np.repeat(np.arange(len(shares)), members)
+
+
+def require_room(nodes: int, degree: float) -> None:
+    """Refuse a network that is too large to generate."""
+    ties = nodes * degree / 2
+    if nodes > MOST_GENERATED_NODES or ties > MOST_GENERATED_TIES:
+        raise InputError(
+            f"That is {nodes:,} nodes and {ties:,.0f} ties. The limits are {MOST_GENERATED_NODES:,} nodes and "
+            f"{MOST_GENERATED_TIES:,} ties."
+        )
 
 
 def _apportion(nodes: int, shares: Floats) -> Ints:

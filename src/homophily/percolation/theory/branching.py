@@ -1,4 +1,4 @@
-"""Percolation on an infinite clique network, as a branching process with one type for each group.
+"""Percolation on the paper's clique model, as a branching process with one type for each group.
 
 After percolation the network is again a union of random cliques: the pieces. A node of group a is in a Poisson number
 of pieces of composition J, with mean w(J) J_a / n_a, where w counts pieces per node.
@@ -77,6 +77,11 @@ class Branching:
                 giants[-1][block] = _survival(density[own], self._members[own][:, block], self._shares[block])
         giants.sort(key=lambda reached: -reached @ self._shares)
         return np.array(giants or [np.zeros(len(self._shares))])
+
+    def largest(self, keep: Floats) -> tuple[float, Floats]:
+        """The share of all nodes in the largest giant component, and of each group [group]."""
+        reached = self.giants(keep)[0]
+        return float(reached @ self._shares), reached
 
 
 def _radius(contacts: Floats, shares: Floats) -> Floats:

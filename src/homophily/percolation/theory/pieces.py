@@ -34,7 +34,7 @@ class Pieces:
         if self.splits * groups > MOST_PIECE_CELLS:
             raise InputError(
                 f"The theory for {groups} groups and cliques of {largest} needs {self.splits:.1e} terms, and the limit "
-                f"is {MOST_PIECE_CELLS // groups:.1e}. Merge groups, leave out the largest cliques, or simulate."
+                f"is {MOST_PIECE_CELLS // groups:.1e}. Fit the degree-corrected model, merge groups, or simulate."
             )
         listed = np.ascontiguousarray(compositions_of(largest, groups + 1)[:, 1:], dtype=np.int16)
         self.compositions = listed = listed[np.argsort(rank_of(listed))]

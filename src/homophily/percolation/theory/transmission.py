@@ -8,24 +8,20 @@ from collections.abc import Callable
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.linalg import LinearOperator, eigs
+from scipy.sparse.csgraph import connected_components
 
-from homophily.cliques.laws.roles import RoleModel
+from homophily.cliques.laws.roles import Cliques, RoleModel, distinct_rows
 from homophily.percolation.theory.branching import ACROSS, WITHIN
+from homophily.percolation.theory.monotone import growth_at_zero, largest_fixed_point
 from homophily.percolation.theory.within_cliques import Pattern, patterns_of
 from homophily.support.arrays import Floats, Ints
+from homophily.support.compiled import compiled
 from homophily.support.errors import InputError
-from homophily.support.fixed_point import fixed_point
 
-MOST_CLIQUE_TERMS = 200_000_000
+MOST_CLIQUE_TERMS = 50_000_000
 """Pairs of sets of members, over all the different cliques of a model."""
 
-_INFINITESIMAL = 1e-100
-"""At risks this small the equations are linear."""
-_IMPORTED = 1e-15
-"""A trace of infection from outside. It removes the solution without any cases, and is lost in the rounding."""
-_DECIMALS = 8
-_KRYLOV_VECTORS = 20
+_SURE = 1 - 1e-15
 
 
 class Transmission:
@@ -35,50 +31,45 @@ class Transmission:
     transmits, [from type, to type], which need not be symmetric. With a leading axis of 2 they are for ties within
     cliques of three or more, and for the others.
 
+    People without a label take part where the chances are the same for all groups. Otherwise they are left out, as in a
+    simulation on the network.
+
     Args:
         model: The network model.
-        statuses: [group, status] The shares of each group. Each row adds up to 1.
+        statuses: [group, status] The shares of each group. Results are 0 for a status that nobody has.
+        unlabelled: [status] The same for people without a label. By default they are like the others on average.
+
+    Attributes:
+        people: [group + 1, status] Each type's share of all nodes, and last those of the people without a label.
     """
 
-    def __init__(self, model: RoleModel, statuses: Floats) -> None:
-        self._model, self._statuses = model, statuses
-        self._role_statuses = np.ascontiguousarray(statuses[model.role_groups], dtype=float)
-        seats = model.seats.tocoo()
-        self._holder, self._role = seats.coords
-        held = model.shares[self._holder] * seats.data
-        totals = np.bincount(self._role, held, len(model.role_groups))
-        self._seats_per_node = np.where(totals > 0, totals, 1)[:, None]
-        entries = (held / self._seats_per_node[self._role, 0], (self._role, np.arange(len(held))))
-        self._mean_by_role = sparse.csr_array(entries, shape=(len(totals), len(held)))
-        members = np.bincount(model.groups, model.shares, len(statuses))
-        self._part_of_group = model.shares / np.where(members > 0, members, 1)[model.groups]
+    def __init__(self, model: RoleModel, statuses: Floats, unlabelled: Floats | None = None) -> None:
+        self._model, self._members = model, np.bincount(model.groups, model.shares, len(statuses) + 1)
+        if unlabelled is None:
+            unlabelled = self._members[:-1] @ statuses / self._members[:-1].sum()
+        statuses = np.vstack([statuses, unlabelled]).astype(float)
+        self.people = self._members[:, None] * statuses
+        self._held = np.flatnonzero(self.people.any(axis=0))
+        self._role_statuses = np.ascontiguousarray(statuses[model.role_groups][:, self._held])
+        seats = model.shares @ model.seats
+        self._seats_per_node = np.where(seats > 0, seats, 1)[:, None]
         self._patterns: dict[tuple[int, bytes], list[Pattern]] = {}
+        self._parts: dict[bytes, Ints] = {}
 
     def reproduction_number(self, chances: Floats) -> float:
         """The factor by which cases grow from one clique to the next. Large outbreaks are possible above 1."""
-        step, unknowns = self._step(chances), self._role_statuses.size
-
-        def generation(cases: Floats) -> Floats:
-            return step(_INFINITESIMAL * cases.ravel()) / _INFINITESIMAL
-
-        start = generation(generation(np.ones(unknowns)))
-        if not start.any():
-            return 0.0
-        if unknowns <= _KRYLOV_VECTORS:
-            return float(np.abs(np.linalg.eigvals([generation(unit) for unit in np.eye(unknowns)])).max())
-        operator = LinearOperator((unknowns, unknowns), generation, dtype=float)
-        return float(eigs(operator, 1, which="LR", v0=start, tol=1e-11, return_eigenvectors=False, rng=0)[0].real)
+        return growth_at_zero(self._step(chances), self._role_statuses.size)
 
     def final_size(self, chances: Floats) -> Floats:
         """[group, status] The part of each type that a large outbreak infects.
 
         Parts of the network that cannot infect each other each have their own outbreak.
         """
-        by_group = [
-            np.bincount(self._model.groups, self._part_of_group * risks, len(self._statuses))
-            for risks in self.risks(chances).T
-        ]
-        return np.column_stack(by_group)
+        return self.by_group(self.risks(chances))[:-1]
+
+    def cases(self, chances: Floats) -> Floats:
+        """[group + 1, status] The `people` whom a large outbreak infects."""
+        return self.people * self.by_group(self.risks(chances))
 
     def outbreak_chance(self, chances: Floats) -> Floats:
         """[group, status] The chance that one case of each type starts a large outbreak."""
@@ -86,40 +77,65 @@ class Transmission:
 
     def risks(self, chances: Floats) -> Floats:
         """[profile, status] The chance of being infected in a large outbreak."""
-        step = self._step(chances)
-        risks = np.ones(self._role_statuses.size)
-        if len(risks):
+        risks = largest_fixed_point(self._step(chances), self._role_statuses.size)
+        hazards = np.zeros((len(self._model.shares), self.people.shape[1]))
+        hazards[:, self._held] = self._model.seats @ self._hazards(risks.reshape(self._role_statuses.shape))
+        return -np.expm1(-hazards)
 
-            def log_step(logs: Floats) -> Floats:
-                return np.log(np.maximum(step(np.exp(np.minimum(logs, 0))), 0) + _IMPORTED)
+    def by_group(self, risks: Floats) -> Floats:
+        """[group + 1, status] The means of `risks` [profile, status], with the people without a label last."""
+        sums = [np.bincount(self._model.groups, self._model.shares * own, len(self._members)) for own in risks.T]
+        return np.column_stack(sums) / np.where(self._members > 0, self._members, 1)[:, None]
 
-            risks = np.exp(fixed_point(log_step, np.log(risks), 1e-10, "The size of the outbreak"))
-        hazards = self._model.seats @ self._hazards(risks.reshape(self._role_statuses.shape))
-        return np.round(-np.expm1(-hazards), _DECIMALS)
+    def taking_part(self, chances: Floats) -> float:
+        """The share of the nodes that is not left out at these chances."""
+        return 1 if _alike(self._scopes(chances)) else 1 - self._members[-1]
+
+    def parts(self, chances: Floats) -> Ints:
+        """[profile] A number for each part of the network that no transmitting tie joins to the rest."""
+        model, transmits = self._model, self._padded(chances).any(axis=(2, 4))
+        if transmits.tobytes() not in self._parts:
+            holder, role = model.seats.nonzero()
+            links = [np.column_stack([role, holder + len(model.role_groups)])]
+            for layer in model.layers:
+                pairs = layer.roles[:, np.column_stack(np.triu_indices(layer.size, 1))].reshape(-1, 2)
+                own = transmits[_scope_of(layer)]
+                links.append(pairs[(own | own.T)[*model.role_groups[pairs].T]])
+            ends, count = np.concatenate(links), sum(model.seats.shape)
+            graph = sparse.csr_array((np.ones(len(ends), bool), ends.T), shape=(count, count))
+            self._parts[transmits.tobytes()] = connected_components(graph, directed=False)[1][len(model.role_groups) :]
+        return self._parts[transmits.tobytes()]
 
     def _hazards(self, risks: Floats) -> Floats:
         """[role, status] What each seat adds to minus the logarithm of a person's chance to escape."""
-        return risks if self._model.poisson else -np.log1p(-np.minimum(risks, 1 - _IMPORTED))
+        return risks if self._model.poisson else -np.log1p(-np.minimum(risks, _SURE))
 
     def _from_other_cliques(self, risks: Floats) -> Floats:
         """[role, status] The risk that the holder of a seat is infected elsewhere."""
-        hazards = self._hazards(risks)
-        elsewhere = (self._model.seats @ hazards).take(self._holder, axis=0)
-        if not self._model.poisson:
-            elsewhere -= hazards.take(self._role, axis=0)
-        return self._mean_by_role @ -np.expm1(-elsewhere)
+        model, seats = self._model, self._model.seats
+        arguments = (seats.indptr.astype(np.int64), seats.indices.astype(np.int64), seats.data, model.shares)
+        return _risks_elsewhere(*arguments, self._hazards(risks), float(not model.poisson)) / self._seats_per_node
+
+    def _scopes(self, chances: Floats) -> Floats:
+        """[scope, group, status, group, status]"""
+        groups, statuses = len(self.people) - 1, self.people.shape[1]
+        scopes = np.broadcast_to(np.asarray(chances, dtype=float), (2, groups * statuses, groups * statuses))
+        return scopes.reshape(2, groups, statuses, groups, statuses)[:, :, self._held][..., self._held]
+
+    def _padded(self, chances: Floats) -> Floats:
+        """`_scopes` with one more group, the people without a label."""
+        scopes, widths = self._scopes(chances), [(0, 0), (0, 1), (0, 0), (0, 1), (0, 0)]
+        return np.pad(scopes, widths, mode="edge") if _alike(scopes) else np.pad(scopes, widths)
 
     def _step(self, chances: Floats) -> Callable[[Floats], Floats]:
         """The map from the risks within cliques, flattened, to those one generation of cliques later."""
-        groups, statuses = self._statuses.shape
-        scopes = np.broadcast_to(chances, (2, groups * statuses, groups * statuses))
         tables = []
-        for scope, own in enumerate(scopes.reshape(2, groups, statuses, groups, statuses).astype(float)):
-            sent, received = own.reshape(groups, -1), own.transpose(2, 3, 0, 1).reshape(groups, -1)
-            _, first, classes = np.unique(np.hstack([sent, received]), axis=0, return_index=True, return_inverse=True)
-            between = own[first][:, :, first]
-            patterns = self._patterns_for(scope, classes.ravel())
-            tables += [(pattern, pattern.split_chances(between)) for pattern in patterns]
+        for scope, own in enumerate(self._padded(chances)):
+            sent, received = own.reshape(len(own), -1), own.transpose(2, 3, 0, 1).reshape(len(own), -1)
+            classes = distinct_rows(np.hstack([sent, received]))[1]
+            firsts = np.sort(np.unique(classes, return_index=True)[1])
+            patterns = self._patterns_for(scope, np.argsort(classes[firsts])[classes])
+            tables += [(pattern, pattern.split_chances(own[firsts][:, :, firsts])) for pattern in patterns]
 
         def step(risks: Floats) -> Floats:
             elsewhere = self._from_other_cliques(risks.reshape(self._role_statuses.shape))
@@ -133,14 +149,44 @@ class Transmission:
     def _patterns_for(self, scope: int, classes: Ints) -> list[Pattern]:
         key = (scope, classes.tobytes())
         if key not in self._patterns:
-            layers = [layer for layer in self._model.layers if (WITHIN if layer.size > 2 else ACROSS) == scope]
+            layers = [layer for layer in self._model.layers if _scope_of(layer) == scope]
             found = [pattern for layer in layers for pattern in patterns_of(layer, classes[self._model.role_groups])]
-            terms = sum(pattern.terms(self._statuses.shape[1]) for pattern in found)
+            terms = sum(pattern.terms(len(self._held)) for pattern in found)
             if terms > MOST_CLIQUE_TERMS:
                 raise InputError(
-                    f"With different chances for {classes.max() + 1} groups, the theory for cliques of up to "
-                    f"{layers[-1].size} needs {terms:.1e} terms, and the limit is {MOST_CLIQUE_TERMS:.1e}. Fit with a "
-                    "lower max_size, give more groups the same chances, or simulate."
+                    f"At these chances, the theory for cliques of up to {layers[-1].size} needs {terms:.1e} terms, and "
+                    f"the limit is {MOST_CLIQUE_TERMS:.1e}. Fit with a lower max_size, give more groups the same "
+                    "chances, or simulate."
                 )
             self._patterns[key] = found
         return self._patterns[key]
+
+
+def _scope_of(layer: Cliques) -> int:
+    return WITHIN if layer.size > 2 else ACROSS
+
+
+def _alike(scopes: Floats) -> bool:
+    """Whether chances [scope, group, status, group, status] do not depend on the groups."""
+    return bool((scopes == scopes[:, :1, :, :1]).all())
+
+
+@compiled()
+def _risks_elsewhere(start: Ints, roles: Ints, seats: Floats, shares: Floats, hazards: Floats, own: float) -> Floats:
+    """[role, status] Over all seats per node, the risk from their holders' seats less the `own` one.
+
+    The other roles are summed from both sides, since taking one from the total would lose the small risks.
+    """
+    sums, later = np.zeros(hazards.shape), np.empty(np.diff(start).max() + 1)
+    for status in range(hazards.shape[1]):
+        for profile in range(len(shares)):
+            first, count = start[profile], start[profile + 1] - start[profile]
+            later[count] = earlier = 0.0
+            for place in range(count - 1, 0, -1):
+                later[place] = later[place + 1] + seats[first + place] * hazards[roles[first + place], status]
+            for place in range(count):
+                role, held = roles[first + place], seats[first + place]
+                elsewhere = earlier + (held - own) * hazards[role, status] + later[place + 1]
+                sums[role, status] -= shares[profile] * held * np.expm1(-elsewhere)
+                earlier += held * hazards[role, status]
+    return sums

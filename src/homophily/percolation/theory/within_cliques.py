@@ -43,7 +43,7 @@ class Pattern:
         return len(self.classes) * prod(comb(count + 2 * statuses, count) for count in self.counts)
 
     def split_chances(self, chances: Floats) -> Floats:
-        """[shape, kind, split] C(J) Q(L, J) for a member of each kind, from `chances` [class, status, class, status]."""
+        """[shape, kind, split] C(J) Q(L, J) for each kind of member. `chances` is [class, status, class, status]."""
         statuses = chances.shape[1]
         walk, kinds = _walk(self.counts, statuses), len(self.counts) * statuses
         local = chances[self.classes[:, :, None], :, self.classes[:, None, :]].transpose(0, 1, 3, 2, 4)
@@ -131,7 +131,7 @@ def _all_reach(chances: Floats, sets: Ints, smaller: Ints) -> Floats:
     for whole in range(len(sets)):
         starts[whole + 1] = starts[whole] + (sets[whole] + 1).prod()
     complete, reached = np.zeros(starts[-1]), np.zeros((len(chances), kinds, len(sets)))
-    complete[0], table = 1, np.empty(starts[-1] - starts[-2] + np.diff(starts).max())
+    complete[0], table = 1, np.empty(np.diff(starts).max())
     for shape in range(len(chances)):
         for whole in range(1, len(sets)):
             filled = starts[whole]
