@@ -90,6 +90,7 @@ def test_reports_state_the_finding_with_labels_as_text(run, files, tmp_path, opt
     assert finding in page
     assert "<b>" not in page and str(tmp_path) not in page
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "out" / "percolation.csv"), printed)
+    assert finding in hp.write_report(tmp_path / "out", tmp_path / "again.html").read_text()
 
 
 def test_simulation_on_files_beside_the_fitted_theory(cli, run, tmp_path):

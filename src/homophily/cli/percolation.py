@@ -152,7 +152,6 @@ def command(
     arguments = dict(locals())
     from homophily.cli import _epidemics
     from homophily.cli.output import collected_notes, emit
-    from homophily.report.folders.record import check_folder
 
     moves, described = "x" in f"{keep or 'x'}{across or ''}".lower(), bool(shares or homophily or degree)
     epidemic = _epidemics.asked_for(arguments)
@@ -164,8 +163,6 @@ def command(
         )
     if not moves and (vary or points is not None):
         raise InputError("--vary and --points need a path: put an x in --keep or --across.")
-    if out is not None:
-        check_folder(out)
 
     with collected_notes() as notes:
         network, model = None if file is None else _read(file, arguments), None

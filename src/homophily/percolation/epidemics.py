@@ -29,6 +29,7 @@ from homophily.support.wording import listing
 
 if TYPE_CHECKING:
     from homophily.percolation.hosts import Hosts
+    from homophily.percolation.theory.transmission import Transmission
 
 _MARGIN = 1e-6
 """Coverage is tried this close to 0 and 1, where both groups still exist."""
@@ -136,7 +137,7 @@ def final_size(
         if isinstance(spread, _Theory) or not spread.groups:
             raise InputError("`model` puts a theory beside a simulation. It needs a network and its `group`.")
         places = find_groups(spread.groups, model.groups, "The network")
-        covered = np.zeros(len(model.groups) + 1)
+        covered = np.full(len(model.groups) + 1, vaccine.coverage[-1])
         covered[places] = vaccine.coverage[:-1]
         members, cases = _Theory(model).final_size(covered, chances)
         frame["theory"] = _shares_infected(members, cases, 2 * places[cells // 2] + cells % 2)
@@ -206,18 +207,21 @@ class _Theory:
 
     def growth(self, coverage: Floats) -> Callable[[Floats], float]:
         """The reproduction number, as a function of the chances [infector's status, target's status]."""
-        theory = transmission_of(self.model, _statuses(coverage))
+        theory = self._theory(coverage)
         return lambda chances: theory.reproduction_number(self._by_type(chances))
 
     def final_size(self, coverage: Floats, chances: Floats) -> tuple[Floats, Floats]:
         """[group + 1, status] The people, and those of them infected."""
-        members = self.model.shares[:, None] * _statuses(coverage)
-        cases = members * transmission_of(self.model, _statuses(coverage)).final_size(self._by_type(chances))
-        return np.vstack([members, [0, 0]]), np.vstack([cases, [0, 0]])
+        theory = self._theory(coverage)
+        return theory.people, theory.cases(self._by_type(chances))
 
     def first(self, function: Callable[[float], float], scan: Floats) -> float:
         """The first x at which a function is positive."""
         return round(float(first_positive(lambda xs, _: np.array([function(x) for x in xs]), 1, scan)[0]), 10)
+
+    def _theory(self, coverage: Floats) -> Transmission:
+        statuses = np.column_stack([1 - coverage, coverage])
+        return transmission_of(self.model, statuses[:-1], statuses[-1])
 
     def _by_type(self, chances: Floats) -> Floats:
         return np.tile(chances, (len(self.model.groups),) * 2)
@@ -272,10 +276,6 @@ def _chance(transmissibility: float) -> float:
     return number(transmissibility, "transmissibility", 0, 1)
 
 
-def _statuses(coverage: Floats) -> Floats:
-    return np.column_stack([1 - coverage[:-1], coverage[:-1]])
-
-
 def _shares_infected(members: Floats, cases: Floats, cells: Ints) -> Floats:
     people = np.append(members.flat[cells], members.sum())
     return np.append(cases.flat[cells], cases.sum()) / np.where(people > 0, people, np.nan)
@@ -296,7 +296,7 @@ def _vaccine(
 
 def can_be_statuses(model: CliqueModel) -> bool:
     """Whether a model's shares can vary as those of the unvaccinated and vaccinated do: it is the paper's, of two."""
-    return len(model.groups) == 2 and model.roles().poisson
+    return len(model.groups) == 2 and model.is_papers
 
 
 def _groups_are_statuses(spread: _Theory | _Simulation, among: Any, vaccinated: Any) -> bool:

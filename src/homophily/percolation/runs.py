@@ -98,8 +98,8 @@ class Runs:
 
     def _first_cases(self, statuses: Ints, rng: np.random.Generator) -> Ints:
         """Random people, each as likely as they are susceptible. If fewer can be infected than are asked for, those."""
-        if (self.susceptibility == 1).all():
-            return rng.choice(self.candidates, self.seeds, replace=False)
+        if self.susceptibility[0] == self.susceptibility[1]:
+            return self.candidates[rng.choice(len(self.candidates), self.seeds, replace=False, shuffle=False)]
         weights = self.susceptibility[statuses[self.candidates]]
         count = min(self.seeds, np.count_nonzero(weights))
         return (

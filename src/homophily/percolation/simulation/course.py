@@ -15,8 +15,6 @@ from homophily.support.arrays import Floats, Ints
 from homophily.support.compiled import compiled, subroutine
 
 INFECTION, ONSET, RECOVERY = range(3)
-_CERTAIN = 1e3
-"""No exponential step is as long as this hazard, which unlike infinity can be multiplied by 0."""
 
 type Cases = tuple[Ints, Floats]
 """Who was infected [cases], and their times [3, cases]."""
@@ -34,7 +32,7 @@ class Periods:
 
 
 def over_network(arcs: Arcs, chances: Floats, periods: Periods) -> Spreading:
-    """Outbreaks that start at time 0. `chances` [type, type] are of infection along an arc, over a whole period."""
+    """Outbreaks that start at time 0. `chances` [2, 2] are of infection along an arc by type, over a whole period."""
     with np.errstate(divide="ignore"):
         rates = (chances / (1 - chances) if periods.exponential else hazards_of(chances)) / periods.infectious
     network, durations = (arcs.start, arcs.target, arcs.weight), (periods.latent, periods.infectious)
@@ -80,7 +78,7 @@ class Course:
             new = np.bincount(cells.ravel(), minlength=3 * rows * (len(times) + 1)).reshape(3, rows, -1)
             new[:, -1] = new.sum(axis=1)
             passed[:] = new[..., :-1].cumsum(axis=-1)
-        return cls(cases, peak, peak_time, events[RECOVERY].max(initial=-np.inf), passed)
+        return cls(cases, peak, peak_time, events[RECOVERY, recoveries[-1]] if len(row_of) else -np.inf, passed)
 
 
 @subroutine(forceinline=True)
@@ -88,7 +86,7 @@ def _duration(mean: float, exponential: bool, rng: np.random.Generator) -> float
     return mean * rng.standard_exponential() if exponential and mean > 0 else mean
 
 
-@compiled()
+@compiled(error_model="numpy")
 def _by_events(
     start: Ints,
     target: Ints,
@@ -119,7 +117,7 @@ def _by_events(
     return cases[:count], events[:, :count].copy()
 
 
-@subroutine(forceinline=True)
+@subroutine(forceinline=True, error_model="numpy")
 def _schedule(
     case: int,
     onset: float,
@@ -135,21 +133,21 @@ def _schedule(
 ) -> None:
     """Queue the infections that a case would cause, unless those people are due to be infected sooner.
 
-    The arcs' hazards over the period are laid end to end. An arc transmits if an exponential step ends in it, and the
-    place where it ends gives the time. That takes one random number for each transmission, not for each arc.
+    An arc's wait is an exponential number over its rate. The arcs' hazards at the highest rate are laid end to end, and
+    only an arc in which an exponential step ends can transmit: what is left of the step there is its number. That
+    takes one random number for each possible transmission, not for each arc.
     """
     own, step = types[case], rng.standard_exponential()
+    highest = max(rates[own, 0], rates[own, 1]) * period
     for arc in range(np.uint64(start[case]), np.uint64(start[case + 1])):
-        other = target[arc]
-        rate = weight[arc] * rates[own, types[other]]
-        hazard = min(rate * period, _CERTAIN) * (earliest[other] > onset)  # A product is quicker than a branch.
-        if step >= hazard:
-            step -= hazard
+        if step >= weight[arc] * highest:
+            step -= weight[arc] * highest
             continue
-        when, step = onset + step / rate, rng.standard_exponential()
-        if when < earliest[other]:
-            earliest[other] = when
-            heappush(due, (when, np.int64(other)))
+        other = target[arc]
+        wait, step = step / (weight[arc] * rates[own, types[other]]), rng.standard_exponential()
+        if wait < period and onset + wait < earliest[other]:
+            earliest[other] = onset + wait
+            heappush(due, (onset + wait, np.int64(other)))
 
 
 @compiled()

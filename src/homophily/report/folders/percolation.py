@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from homophily.io.output import write_files
+from homophily.report.folders.claim import claim_folder
 from homophily.report.folders.record import file_name, recorded_files
 from homophily.report.pages.page import Picture, render
 from homophily.report.pages.percolation import COURSE, MAIN, SUMMARY, percolation_page
@@ -51,7 +52,8 @@ def write_percolation(
     writers = recorded_files("percolation", tables, render(page), inside=tuple(tables)[1:], **about)
     if page.main_picture is not None:
         writers["percolation.png"] = partial(_save_png, page.main_picture)
-    write_files(directory, writers)
+    with claim_folder(directory, "percolation"):
+        write_files(directory, writers)
 
 
 def _save_png(picture: Picture, path: Path) -> None:
