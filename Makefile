@@ -1,8 +1,9 @@
 PYTHON ?= python$(shell cat .python-version)
 VENV ?= .venv
 BIN = $(VENV)/bin
+HARD_INPUTS = ../shared/hard-inputs
 
-.PHONY: demo test lint docs wheel-test bench validate
+.PHONY: demo test hard-inputs lint docs wheel-test bench validate
 
 demo: $(VENV)/.has-package
 	$(BIN)/homophily demo --out demo
@@ -10,6 +11,9 @@ demo: $(VENV)/.has-package
 
 test: $(VENV)/.has-test
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadfile
+
+hard-inputs: $(VENV)/.has-test
+	if [ -d $(HARD_INPUTS) ]; then PATH="$(abspath $(BIN)):$$PATH" $(HARD_INPUTS)/check; fi
 
 lint: $(VENV)/.has-dev
 	$(BIN)/ruff check .

@@ -66,6 +66,14 @@ def test_the_sheet_is_certain_or_chosen(tmp_path):
         counts(f"{tmp_path}/a.xlsx#2030")
 
 
+def test_a_sheet_knows_its_numbers_but_not_those_typed_as_text(tmp_path):
+    pd.DataFrame({"true": [1.125, 2, 3.375], "typed": ["1.125", "2", "3.375"]}).to_excel(tmp_path / "a.xlsx")
+    table = read_table(tmp_path / "a.xlsx", role="test")
+    assert table.numbers("true").tolist() == [1.125, 2, 3.375]
+    with pytest.raises(InputError, match="could have a decimal mark or a thousands separator"):
+        table.numbers("typed")
+
+
 def test_a_member_of_an_archive_can_be_chosen(tmp_path):
     with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
         archive.writestr("data/people.csv", WIDE)

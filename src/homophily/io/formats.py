@@ -16,6 +16,7 @@ from homophily.io.census_exports import with_joined_ids, with_plain_ids
 from homophily.io.files import File
 from homophily.io.labels import as_text, spell
 from homophily.io.layout import SAMPLE_ROWS, TableLayout, distinct_names, find_layout
+from homophily.io.numerals import as_cell
 from homophily.io.sheet import Sheet, without_filler
 from homophily.io.spreadsheets import SPREADSHEETS, spreadsheet_rows
 from homophily.io.text import (
@@ -114,7 +115,7 @@ def _json_rows(file: File) -> list[list[str]]:
         rows = [names, *([row.get(name) for name in names] for row in rows)]
     if not isinstance(rows, list) or not rows or not all(isinstance(row, list) for row in rows):
         raise InputError(f"{file.name} must hold a list of rows, the first being the header, or a list of records.")
-    return with_joined_ids([[spell(cell).encode(errors="replace").decode() for cell in row] for row in rows])
+    return with_joined_ids([[as_cell(cell).encode(errors="replace").decode() for cell in row] for row in rows])
 
 
 def _typed_sheet(file: File) -> Sheet:

@@ -2,11 +2,13 @@
 
 from collections.abc import Collection
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from homophily.io.labels import spell
 from homophily.io.missing import MARK
 from homophily.support.arrays import Bools, Floats
 
@@ -20,6 +22,12 @@ class UnclearNumber(Exception):
 
     def __init__(self, row: int, reason: str) -> None:
         self.row, self.reason = row, reason
+
+
+def as_cell(value: Any) -> str:
+    """A value of a spreadsheet or of JSON as text. A true number gets a fourth decimal, lest 1.125 pass for 1125."""
+    text = spell(value)
+    return text + "0" if isinstance(value, float) and text[-4:-3] == "." and 1 < abs(value) < 1000 else text
 
 
 def _matching(text: pa.Array, pattern: str) -> Bools:
@@ -41,7 +49,7 @@ def parse_numbers(text: pa.Array, *, separator: str | None, strict: bool, missin
 
     Args:
         text: The cells.
-        separator: That of the file, which hints at its conventions; None for a frame or spreadsheet.
+        separator: That of the file, if it is text. Between semicolons, a comma is often a decimal mark.
         strict: Whether text that is no number is refused, or is NaN.
         missing: Marks for a missing value, besides the usual ones.
     """
@@ -51,7 +59,7 @@ def parse_numbers(text: pa.Array, *, separator: str | None, strict: bool, missin
     with suppress(pa.ArrowInvalid):
         text[:100].cast(pa.float64())  # Failing is slow, so a few cells go first.
         values = _cast(text)
-        if separator is None or not _may_hide_thousands(text):
+        if not _may_hide_thousands(text):
             return values
     text = pc.replace_substring(pc.utf8_trim_whitespace(text), "\u2212", "-")
     text = pc.replace_substring_regex(text, r"""^(?:="(.*)"|'(.+))$""", r"\1\2")  # How spreadsheets mark text.
@@ -60,7 +68,7 @@ def parse_numbers(text: pa.Array, *, separator: str | None, strict: bool, missin
     as_comma = _matching(text, _COMMA_DECIMALS)
     number = as_point | as_comma
     if strict and not number.all():
-        marks = {"", "nan", "<na>", "#n/a", *(mark.lower() for mark in missing)}
+        marks = {"", "nan", "<na>", "#n/a", "#div/0!", *(mark.lower() for mark in missing)}
         for word in pc.unique(text.filter(~number)).to_pylist():
             if word.lower() not in marks and not MARK.fullmatch(word):
                 raise UnclearNumber(pc.index(text, word).as_py(), "is not a number")
@@ -88,7 +96,7 @@ def _uses_decimal_comma(text: pa.Array, as_point: Bools, as_comma: Bools, separa
         return bool(points.any())
     if separator == ";":
         unclear = points | commas
-    elif separator is not None and np.count_nonzero(points) > (separator == ",") and small:
+    elif small and np.count_nonzero(points) > (separator in (",", None)):
         unclear = points & ~_matching(text, r"^\d{4,}$").any()
     else:
         unclear = points & commas.any()

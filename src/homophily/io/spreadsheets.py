@@ -5,8 +5,8 @@ from collections.abc import Collection
 from typing import Any
 
 from homophily.io.files import File
-from homophily.io.labels import spell
 from homophily.io.layout import SAMPLE_ROWS, names_in
+from homophily.io.numerals import as_cell
 from homophily.support.errors import InputError
 from homophily.support.feedback import note
 from homophily.support.wording import listing
@@ -35,7 +35,7 @@ def spreadsheet_rows(file: File, names: Collection[str] = ()) -> list[list[str]]
         raise InputError(f"{file.name} cannot be read as a spreadsheet: {error}. Save it as xlsx or CSV.") from error
     sheet = _holding_the_table([sheet for sheet in sheets if sheet.height], file, names)
     top, left = sheet.start
-    rows = [list(map(spell, row)) for row in [*[[]] * top, *sheet.to_python()]]
+    rows = [list(map(as_cell, row)) for row in [*[[]] * top, *sheet.to_python()]]
     for (first, column), (last, end) in sheet.merged_cell_ranges if merges else ():
         if column == end and top <= first and 0 <= column - left < sheet.width:
             for row in rows[first + 1 : last + 1]:
@@ -51,7 +51,7 @@ def _holding_the_table(sheets: list[Any], file: File, names: Collection[str]) ->
         return sheets[0]
 
     def merit(sheet: Any) -> tuple[int, bool]:
-        rows = [list(map(spell, row)) for row in sheet.to_python(nrows=SAMPLE_ROWS)]
+        rows = [list(map(as_cell, row)) for row in sheet.to_python(nrows=SAMPLE_ROWS)]
         return max(names_in(row, names) for row in rows), sum(len(row) - row.count("") > 1 for row in rows) > 2
 
     merits = [merit(sheet) for sheet in sheets]
