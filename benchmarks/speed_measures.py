@@ -191,6 +191,15 @@ def networks():
     yield Timing(
         "All classic indices from the same", best_of(lambda: hp.indices(hp.Network(edges, nodes), group="group"))
     )
+    labelled = hp.Network(edges, nodes.assign(sex=nodes.id % 2, band=(nodes.age // 15).clip(1, 4)))
+    for names in (["group"], ["group", "sex", "band"]):
+        yield versus(
+            f"`preference` with intervals, {len(names)} of 3 variables, 3 million ties",
+            partial(hp.preference, labelled, group=names),
+            partial(hp.mixing, labelled, group=names),
+            peer="our `mixing`, without intervals",
+            repeats=5,
+        )
     for school in ("Caltech36", "Oklahoma97") if SHARED.is_dir() else ():
         network = hp.Network(SHARED / "networks" / "facebook100" / f"{school}.mat")
         for function in (hp.segregation, hp.mixing, hp.split_modularity, hp.admissibility):
@@ -198,6 +207,8 @@ def networks():
                 lambda function=function, network=network: function(network, group="gender", region="dorm")
             )
             yield Timing(f"`{function.__name__}` of gender by dorm, {len(network.edges):,} ties", seconds)
+        seconds = best_of(partial(hp.preference, network, group=["gender", "dorm", "year", "major", "high_school"]))
+        yield Timing(f"`preference` by gender, dorm, year, major and high school, {len(network.edges):,} ties", seconds)
 
 
 def processes(folder):

@@ -8,7 +8,7 @@ import sys
 
 import numpy as np
 import pandas as pd
-from harness import publish
+from harness import SHARED, publish
 
 import homophily as hp
 
@@ -200,8 +200,129 @@ def networks(samples=60):
     return rows
 
 
+def people_and_ties(shape, rng, people=1000, ties=5000, ratio=2.0):
+    """A new sample of people in three groups, whose ties are `ratio` times as likely inside a group, on average.
+
+    `sex` has no effect on ties, but goes with the group. The smallest group is 0.6 times as active as the others.
+    """
+    group = rng.choice(3, people, p=SHARES)
+    activity = np.where(group == 2, 0.6, 1.0) * (1 + rng.pareto(2.5, people) if shape == "hubs" else 1)
+    taste = np.where(rng.random(people) < 0.5, 0.0, 2.0) if shape == "tastes" else np.ones(people)
+    size = 3 if shape == "triangles" else 2
+    members = rng.choice(
+        people,
+        (rng.poisson(ties * (ratio**2 if size == 3 else 2 * ratio) * 2 / size), size),
+        p=activity / activity.sum(),
+    )
+    pairs = np.array(np.triu_indices(size, 1)).T
+    same = group[members[:, pairs[:, 0]]] == group[members[:, pairs[:, 1]]]
+    if size == 3:
+        chance = np.where(same.all(1), 1, 1 / ratio**2) * 0.8
+    else:
+        chance = (1 + (ratio - 1) * same[:, 0] * taste[members].mean(1)) / (2 * ratio) / (1 + (ratio - 1) * 0.5)
+    edges = members[rng.random(len(members)) < chance][:, pairs].reshape(-1, 2)
+    edges = edges[edges[:, 0] != edges[:, 1]]
+    if shape == "repeats":
+        edges = edges.repeat(rng.geometric(0.4, len(edges)), axis=0)
+    if shape == "mutual":
+        edges = np.concatenate([edges, edges[rng.random(len(edges)) < 0.7, ::-1]])
+    nodes = pd.DataFrame({"id": range(people), "group": group, "sex": rng.random(people) < 0.3 + 0.2 * group})
+    return hp.Network.from_rows(edges, nodes, directed=shape == "mutual")
+
+
+SHAPES = {
+    "plain": "Independent ties",
+    "hubs": "Hubs (Pareto activity)",
+    "triangles": "Triangles",
+    "tastes": "Half the people have all the preference",
+    "repeats": "Repeated contacts",
+    "mutual": "Directed, 70% returned",
+}
+
+
+def widths(samples=100):
+    """The truth is the value in one very large sample of people, and the width needed is 3.92 standard deviations."""
+    rng, rows = np.random.default_rng(5), []
+    options = {"group": "group", "divergence": ["kl", "tv"]}
+    for shape, name in SHAPES.items():
+        truth = hp.segregation(people_and_ties(shape, rng, 400_000, 2_000_000), **options)
+        results = pd.concat(
+            hp.segregation(people_and_ties(shape, rng), **options, draws=199, rng=rng) for _ in range(samples)
+        )
+        row = {"Network": name}
+        for at, title, column, prefix in ((1, "Assortativity", "homophily", "homophily_"), (0, "S", "segregation", "")):
+            found = results.loc[at]
+            width = (found[f"{prefix}high"] - found[f"{prefix}low"]).mean() / (3.92 * found[column].std())
+            row |= {
+                f"{title} covered": covered(found, truth[column][at], prefix),
+                f"{title}: width / needed": f"{width:.2f}",
+            }
+        rows.append(row)
+    return rows
+
+
+def preferences(samples=200):
+    """With triangles, the truth is the ratio in one very large sample. Otherwise it is the one planted."""
+    rng, rows = np.random.default_rng(6), []
+    for shape, name in SHAPES.items():
+        truth = 2.0
+        if shape == "triangles":
+            truth = hp.preference(people_and_ties(shape, rng, 400_000, 2_000_000), group="group").ratio[0]
+        results = pd.concat(
+            hp.preference(people_and_ties(shape, rng, 6000, 30_000), group=["group", "sex"]) for _ in range(samples)
+        )
+        planted, idle = results.loc[0], results.loc[1]
+        rows.append(
+            {
+                "Network": name,
+                "True ratio": f"{truth:.2f}",
+                "Mean": f"{planted.ratio.mean():.2f}",
+                "Within 5%": percent((planted.ratio / truth - 1).abs() < 0.05),
+                "Covered": covered(planted, truth),
+                "Width / needed": f"{np.log(planted.high / planted.low).mean() / (3.92 * planted.log_ratio.std()):.2f}",
+                "Idle variable: mean": f"{idle.ratio.mean():.3f}",
+                "Idle variable: covered": covered(idle, 1.0),
+            }
+        )
+    return rows
+
+
+def add_health():
+    """Regressions over all ordered pairs of pupils, grouped by their labels, with statsmodels."""
+    import statsmodels.api as sm
+    import statsmodels.formula.api as smf
+
+    folder, names = SHARED / "networks" / "add_health", ["race", "grade", "sex"]
+    nodes = pd.DataFrame(
+        np.loadtxt(folder / "node_data50.dat", skiprows=11, dtype=int)[:, :3], columns=["sex", "race", "grade"]
+    )
+    ends = np.loadtxt(folder / "edgelist50.dat", skiprows=4)[:, :2].astype(int) - 1
+    found = hp.preference(hp.Network(ends, nodes.reset_index(), directed=True, missing=[0]), group=names)
+    tied = np.zeros((len(nodes), len(nodes)), dtype=bool)
+    tied[tuple(ends.T)] = True
+    known = (nodes > 0).all(axis=1).to_numpy()
+    first, second = np.nonzero(np.outer(known, known) & ~np.eye(len(nodes), dtype=bool))
+    labels = {f"{name}{at}": nodes[name].to_numpy()[end] for name in names for at, end in enumerate((first, second))}
+    pairs = pd.DataFrame(labels).assign(tied=tied[first, second]).groupby(list(labels)).tied.agg(["sum", "size"])
+    pairs = pairs.set_axis(["ties", "pairs"], axis=1).reset_index()
+    pairs = pairs.assign(**{name: (pairs[f"{name}0"] == pairs[f"{name}1"]) * 1.0 for name in names})
+    terms = " + ".join([*names, *(f"C({column})" for column in labels)])
+    poisson = smf.glm(f"ties ~ {terms}", pairs, family=sm.families.Poisson(), exposure=pairs.pairs).fit()
+    logistic = smf.glm(f"ties + I(pairs - ties) ~ {terms}", pairs, family=sm.families.Binomial()).fit()
+    return [
+        {
+            "Variable": row.variable,
+            "`preference`": f"{row.ratio:.4f}",
+            "95% interval": f"{row.low:.2f} to {row.high:.2f}",
+            "Poisson regression": f"{np.exp(poisson.params[row.variable]):.4f}",
+            "Logistic regression": f"{np.exp(logistic.params[row.variable]):.4f}",
+        }
+        for row in found.itertuples()
+    ]
+
+
 if __name__ == "__main__":
     logging.getLogger("homophily").setLevel(logging.ERROR)
-    for check in (tables, differences, recovery, networks):
+    for check in (tables, differences, recovery, networks, widths, preferences, add_health):
         if check.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             publish(PAGE, check.__name__, check())

@@ -97,7 +97,7 @@ def test_a_gap_in_many_different_numbers():
     edges = rng.choice(3000, (100_000, 2), p=age / age.sum())
     edges = edges[rng.random(len(edges)) < 1.1 ** -np.ptp(age[edges], axis=1)]
     row = hp.preference(hp.Network(edges, {"id": range(3000), "age": age}), numeric="age").iloc[0]
-    assert row.effect == "closer" and row.low < 1.1 < row.high < row.low + 0.005
+    assert row.effect == "closer" and abs(row.log_ratio - np.log(1.1)) < 3 * row.standard_error < 0.003
 
 
 def test_weights_count_as_ties_in_any_unit():

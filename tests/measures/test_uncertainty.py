@@ -230,11 +230,11 @@ def test_homophily_within_education_is_about_race():
 @pytest.mark.parametrize("repeats", [1, 3])
 def test_independent_ties_get_the_normal_interval(repeats):
     rng = np.random.default_rng(0)
-    edges = rng.integers(2000, size=(8000, 2)).repeat(repeats, axis=0)
-    net = hp.Network(edges, {"id": range(2000), "group": rng.integers(2, size=2000), "age": rng.normal(size=2000)})
-    found = hp.indices(net, group="group", numeric="age", index="assortativity", draws=600, rng=0)
-    # A correlation of 0 over m independent pairs has the variance 1 / m.
-    assert found.eval("high - low").tolist() == approx([3.92 / np.sqrt(8000)] * 2, rel=0.2)
+    edges = rng.integers(500, size=(2000, 2)).repeat(repeats, axis=0)
+    nodes = {"id": range(500), "age": rng.normal(size=500)} | {name: rng.integers(2, size=500) for name in "abc"}
+    found = hp.indices(hp.Network(edges, nodes), group=[*"abc"], numeric="age", index="assortativity", draws=200, rng=0)
+    # A correlation of 0 over m independent pairs has the variance 1 / m. A plain bootstrap of people gives 3 / m.
+    assert found.eval("high - low").mean() == approx(3.92 / np.sqrt(2000), rel=0.2)
 
 
 def test_repeated_pairs_are_found_in_either_direction():

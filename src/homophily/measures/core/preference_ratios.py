@@ -11,19 +11,17 @@ from operator import call
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from scipy.special import stdtr, stdtrit
 
 from homophily.measures.core.cell_pairs import Cells, combined
 from homophily.measures.core.network_bootstrap import WeightedTies, repeated_pairs
 from homophily.measures.core.resampling import TAILS
-from homophily.measures.core.tie_fit import Influence, Status, TieFit
+from homophily.measures.core.tie_fit import Status, TieFit
 from homophily.measures.core.tie_model import TieModel
 from homophily.support.arrays import Floats, Ints
 from homophily.support.threads import in_threads
 
 _CHUNK = 2**15
-_VALUES_AT_ONCE = 2**23
 
 
 @dataclass(frozen=True)
@@ -99,12 +97,14 @@ class Links:
         return same + np.bincount(link, weights * (merged[side] - weights), size), mutual
 
     def by_person(self, values: Floats) -> Floats:
-        """[people, columns]: the weighted total of `values` [links, columns] over each person's ties."""
-
-        def at(end: Ints) -> Floats:
-            return sparse.coo_array((self.weights, (end, self.of_tie)), (self.ties.people, len(values))) @ values
-
-        return np.add(*in_threads(at, (self.ties.first, self.ties.second))).reshape(self.ties.people, -1)
+        """[people]: the weighted total of `values` [links] over each person's ties."""
+        totals = np.zeros(self.ties.people)
+        for start in range(0, len(self.of_tie), _CHUNK):
+            run = slice(start, start + _CHUNK)
+            amounts = values.take(self.of_tie[run]) * self.weights[run]
+            np.add.at(totals, self.ties.first[run], amounts)
+            np.add.at(totals, self.ties.second[run], amounts)
+        return totals
 
 
 class PreferenceRatios:
@@ -133,11 +133,9 @@ class PreferenceRatios:
         """The estimates, with errors that resample `people`, or take the `ties` of different pairs as independent."""
         links = self._links
         fit = TieFit(TieModel(self._cells, self._numbers, by_group, links.directed, links.ordered()))
-        step = max(1, _VALUES_AT_ONCE // max(len(links.totals), len(self._cell)))
-        runs = (range(at, min(at + step, fit.model.ratios)) for at in range(0, fit.model.ratios, step))
-        return [each for run in runs for each in self._with_errors(fit, run, resample)]
+        return self._with_errors(fit, resample)
 
-    def _with_errors(self, fit: TieFit, ratios: range, resample: str) -> list[LogRatio]:
+    def _with_errors(self, fit: TieFit, resample: str) -> list[LogRatio]:
         links, model, (same, mutual) = self._links, fit.model, self._products
         both_ways = ((links.first, links.second), (links.second, links.first))
         region_pairs = [model.region_pairs(*ends) for ends in both_ways]
@@ -151,22 +149,22 @@ class PreferenceRatios:
 
         rate, back_rate = np.exp(predicted(fit.parameters, np.log(fit.expected.region_rates), -np.inf))
 
-        def of_links(influence: Influence) -> tuple[Floats, float]:
-            """A tie's influence, and the squares of all pairs' influences. Untied pairs enter by their expectation."""
+        def estimate(ratio: int) -> LogRatio:
+            influence = fit.influence(ratio)
+            if influence.status != "finite":
+                return LogRatio(influence.status, np.nan)
             forth, back = predicted(influence.parameters, influence.region_effects, 0.0)
             expected = rate * forth + back_rate * back
             if not links.directed:
                 forth = back = forth + back
-            return forth, float(forth @ (same * forth + mutual * back - links.totals * expected))
-
-        influences = [fit.influence(ratio) for ratio in ratios]
-        of_ties, of_pairs = zip(*map(of_links, influences), strict=True)
-        observed = links.by_person(np.column_stack(of_ties)).T
-        found = []
-        for ratio, influence, own, pairs in zip(ratios, influences, observed, of_pairs, strict=True):
-            squares = (own - (influence.expected / self._cells.people)[self._cell]) ** 2
+            # The squares of all pairs' influences. Pairs without a tie enter by their expectation.
+            pairs = max(float(forth @ (same * forth + mutual * back - links.totals * expected)), 0.0)
+            if resample == "ties":
+                return LogRatio("finite", fit.parameters[ratio], np.sqrt(pairs))
+            squares = (links.by_person(forth) - (influence.expected / self._cells.people)[self._cell]) ** 2
             # What ties share through a person cannot have a negative variance.
-            variance = max(pairs, squares.sum() - pairs if resample == "people" else 0.0, 0.0)
-            freedom = max(3 * variance**2 / max(squares @ squares, 1e-300), 1.0) if resample == "people" else np.inf
-            found.append(LogRatio(influence.status, fit.parameters[ratio], np.sqrt(variance), freedom))
-        return found
+            variance = max(pairs, squares.sum() - pairs)
+            freedom = max(3 * variance**2 / max(squares @ squares, 1e-300), 1.0)
+            return LogRatio("finite", fit.parameters[ratio], np.sqrt(variance), freedom)
+
+        return in_threads(estimate, range(model.ratios))
