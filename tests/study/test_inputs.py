@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from study.worlds import STUDY, edit, laid_out, write_country
 
+from homophily import InputError
 from homophily.data.sci import scan as sci_scan
 from homophily.io.description import describe
 from homophily.study import layout, manifest, scanning
@@ -159,3 +160,10 @@ def test_the_limits_name_only_the_largest_uncovered_areas(file):
     run = SimpleNamespace(failed={}, failed_first={}, failed_placebos=0, shrunk_draws=0)
     limits = " ".join(manifest._coverage(found, SimpleNamespace(users=None, stalled=[]), run, ties, {}).sentences())
     assert "1,176 people, in 'U48', 'U47', 'U46', 'U45', 'U44' and 44 more." in limits
+
+
+def test_wrong_units_are_refused(tmp_path):
+    file, _ = write_country(tmp_path, [0, 1], 0.4, 0)
+    edit(tmp_path / "population.csv", lambda people: people.assign(count=people["count"] / 1000))
+    with pytest.raises(InputError, match="thousands"):
+        laid_out(file)

@@ -14,6 +14,7 @@ from homophily.data.sci.definition import possible_pairs
 from homophily.inference.context import everyone_as_places, read_surveyed
 from homophily.inference.inputs import observe
 from homophily.inference.space.observed import Observed, SurveyedPopulation
+from homophily.inference.unit_checks import check_units
 from homophily.population.categories import RegionList
 from homophily.study.between import PairVolumes
 from homophily.study.description import MixingDescription, StudyDescription
@@ -120,6 +121,8 @@ def lay_out(sources: StudyInputs, places: StudyRegions, people: PeopleAndUsers) 
     _check_one_scale(sci, unit, names)
     surroundings = _located(population, inputs.population, places.everywhere)
     units = {name: _observe(inputs, sci, np.flatnonzero(unit == n), *surroundings) for n, name in enumerate(names)}
+    for observed in units.values():
+        check_units(observed, study.model.mean_degree)
 
     order, users = np.argsort(unit, kind="stable"), (inputs.users or inputs.population).people
     number, apart = np.argsort(order), unit[sci.first] != unit[sci.second]
