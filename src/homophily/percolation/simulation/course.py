@@ -6,11 +6,11 @@ recovered. `Course.of` sums those up.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from heapq import heappop, heappush
 
 import numpy as np
 
 from homophily.percolation.simulation.arcs import Arcs, hazards_of
+from homophily.percolation.simulation.heap import Heap, empty_heap, pop, push
 from homophily.support.arrays import Floats, Ints
 from homophily.support.compiled import compiled, subroutine
 
@@ -100,12 +100,13 @@ def _by_events(
 ) -> Cases:
     """Dijkstra's algorithm, in which an arc's length is the wait until it transmits, and is drawn when it is needed."""
     cases, events, count = np.empty(len(types), np.int64), np.empty((3, len(types))), 0
-    earliest = np.full(len(types), np.inf)
-    earliest[firsts] = 0
-    is_first = earliest == 0
-    due = [(0.0, np.int64(first)) for first in np.sort(firsts)]
+    earliest, is_first = np.full(len(types), np.inf), np.zeros(len(types), np.bool_)
+    heap, due = empty_heap(len(target) + len(firsts)), 0
+    for first in firsts:
+        earliest[first], is_first[first] = 0, True
+        due = push(heap, due, 0.0, first)
     while due:
-        now, case = heappop(due)
+        now, case, due = pop(heap, due)
         if now > earliest[case]:  # An earlier infection overtook this one.
             continue
         onset = now if is_first[case] else now + _duration(durations[0], exponential, rng)
@@ -113,16 +114,17 @@ def _by_events(
         cases[count] = case
         events[INFECTION, count], events[ONSET, count], events[RECOVERY, count] = now, onset, onset + period
         count += 1
-        _schedule(case, onset, period, due, earliest, start, target, weight, types, rates, rng)
+        due = _schedule(case, onset, period, heap, due, earliest, start, target, weight, types, rates, rng)
     return cases[:count], events[:, :count].copy()
 
 
-@subroutine(forceinline=True, error_model="numpy")
+@subroutine(_nrt=False, forceinline=True, error_model="numpy")
 def _schedule(
     case: int,
     onset: float,
     period: float,
-    due: list[tuple[float, int]],
+    heap: Heap,
+    due: int,
     earliest: Floats,
     start: Ints,
     target: Ints,
@@ -130,8 +132,8 @@ def _schedule(
     types: Ints,
     rates: Floats,
     rng: np.random.Generator,
-) -> None:
-    """Queue the infections that a case would cause, unless those people are due to be infected sooner.
+) -> int:
+    """Queue the infections that a case would cause, unless they come sooner anyway. Returns how many are `due`.
 
     An arc's wait is an exponential number over its rate. The arcs' hazards at the highest rate are laid end to end, and
     only an arc in which an exponential step ends can transmit: what is left of the step there is its number. That
@@ -147,7 +149,8 @@ def _schedule(
         wait, step = step / (weight[arc] * rates[own, types[other]]), rng.standard_exponential()
         if wait < period and onset + wait < earliest[other]:
             earliest[other] = onset + wait
-            heappush(due, (onset + wait, np.int64(other)))
+            due = push(heap, due, onset + wait, other)
+    return due
 
 
 @compiled()
