@@ -1,6 +1,7 @@
 # The public names. `lazy_loader` reads this file to learn where each one lives.
 
 from . import plot as plot
+from .cliques.affinity import clique_affinity as clique_affinity
 from .cliques.compositions import clique_compositions as clique_compositions
 from .cliques.homophily import clique_homophily as clique_homophily
 from .cliques.max_entropy import fit_max_entropy as fit_max_entropy

@@ -250,3 +250,11 @@ def test_real_counties_are_never_taken_for_subtotals(shared):
 def test_the_index_is_that_of_the_finest_level():
     found, expected = (hp.segregation(f, region="region", group="group", count="n") for f in (hierarchy(), LONG))
     pd.testing.assert_frame_equal(found, expected)
+
+
+def test_sparse_lines_that_all_start_with_total(shared):
+    path = shared / "census" / "as_published" / "DECENNIALDHC2020.P9-Data.csv"
+    lines = hp.read_census(path, long=True, all_lines=True)
+    names = set(lines.label)
+    finest = lines[lines.label.isin([a for a in names if not any(b != a and b.startswith(a) for b in names)])]
+    assert read(finest, group="label", count="estimate").counts.sum() == 5_706_494

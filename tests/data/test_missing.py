@@ -7,11 +7,12 @@ import pytest
 
 from homophily import InputError
 from homophily.data.population import read_population
-from homophily.io.table import read_table
+from homophily.io.table import Table, read_table
 
 
 def labels(values, missing=None):
-    return set(read_table(pd.DataFrame({"a": values}), role="test", missing=missing).codes("a", allow_missing=True)[1])
+    table = Table("a.csv", pd.DataFrame({"a": values}), from_file=True)
+    return set(read_table(table, role="test", missing=missing).codes("a", allow_missing=True)[1])
 
 
 @pytest.mark.parametrize("mark", ["", "NA", ".", ".a", "NULL", "N/A", "#N/A", "-", "†", ":", "-99", "-9", "NaN"])
@@ -45,6 +46,11 @@ def test_the_user_decides_what_could_be_a_label():
     assert labels(["a", "Unknown", "b"], "unknown") == {"a", "b"}
 
 
+def test_a_frame_has_missing_values_of_its_own():
+    table = read_table(pd.DataFrame({"words": ["red", "NA", None], "codes": ["1", "NA", "2"]}), role="test")
+    assert [table.codes(column, allow_missing=True)[0].tolist() for column in table.columns] == [[1, 0, -1], [0, -1, 1]]
+
+
 def wide(folder, last):
     (folder / "t.csv").write_text(f"school,a,b\n9,300,0\n10,15,280\n11,{last}\n")
     return folder / "t.csv"
@@ -64,11 +70,11 @@ def test_a_region_without_any_count_is_left_out(tmp_path):
 
 
 def test_one_line_accounts_for_the_table(caplog):
-    frame = pd.DataFrame({"s": list("aabbb"), "g": ["x", "y", "x", "y", "NA"], "n": [5, 6, 7, 8, 1000]})
+    frame = pd.DataFrame({"s": list("aabbb"), "g": ["x", "y", "x", "y", "."], "n": [5, 6, 7, 8, 1000]})
     with caplog.at_level(logging.INFO, "homophily"):
         read_population(frame, group="g", count="n")
     assert caplog.messages == [
-        "the population frame: left out 1 row, of 1,000 people, with no label in 'g' ('NA').",
+        "the population frame: left out 1 row, of 1,000 people, with no label in 'g' ('.').",
         "read the population frame: regions 's', groups 'g', counts 'n'; 5 rows, of which 1 left out; 26 people in "
         "2 regions and 2 groups.",
     ]

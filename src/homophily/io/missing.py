@@ -39,8 +39,12 @@ def beside_numbers(missing: Collection[str] | None) -> tuple[str, ...] | None:
     return None if missing is None else tuple(mark for mark in missing if not re.fullmatch(r"(?!9{4})[\d.]*\d", mark))
 
 
-def is_missing(labels: pa.Array, missing: Missing = None, *, ids: bool = False) -> Bools:
-    """Which of a column's distinct labels mark a missing value. Among `ids`, marks count only beside numbers."""
+def is_missing(labels: pa.Array, missing: Missing = None, *, ids: bool = False, typed: bool = False) -> Bools:
+    """Which of a column's distinct labels mark a missing value.
+
+    Among `ids`, marks count only beside numbers. So does `NA` in a `typed` source, such as a frame, which has missing
+    values of its own.
+    """
     listed = missing_marks(missing)
     own = pa.array([] if ids else [mark.lower() for mark in listed or ()], pa.string())
     found = _flags(pc.is_in(pc.utf8_lower(labels), own)) if len(own) else np.zeros(len(labels), dtype=bool)
@@ -54,7 +58,9 @@ def is_missing(labels: pa.Array, missing: Missing = None, *, ids: bool = False) 
     if numeric or not ids:
         signs = "+" in others.to_pylist()[:2]
         found |= _matching(labels, f"{_NO_LABEL}|") & ~(_matching(labels, "-") & signs)
-    if (na := _matching(labels, "NA")).any() and (numeric or (listed is None and not ids and not _are_codes(others))):
+    if (na := _matching(labels, "NA")).any() and (
+        numeric or (listed is None and not (ids or typed or _are_codes(others)))
+    ):
         found |= na
     if listed is None and not ids and not _matching(others, "-[2-6]").any():  # Those show a scale that runs below 0.
         found |= _matching(labels, _SURVEY_CODE) | (_matching(labels, "-[78]") & _matching(labels, "-9").any())

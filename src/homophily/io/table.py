@@ -159,7 +159,7 @@ class Table:
         if not allow_missing and len(codes) and codes.min() < 0:
             raise InputError(f"{self.where(int(codes.argmin()), name)}: the cell is empty.")
         try:
-            if allow_missing and (absent := is_missing(labels, self.missing, ids=ids)).any():
+            if allow_missing and (absent := is_missing(labels, self.missing, ids=ids, typed=not self.from_file)).any():
                 return np.append(np.where(absent, -1, np.cumsum(~absent) - 1), -1)[codes], labels.filter(~absent)
         except UnclearMark:
             raise UnclearMark(f"{self.name}, column {name!r}") from None

@@ -44,6 +44,7 @@ def checked(places: Places, roles: Roles, *, each_a_person: bool, allow_shares: 
         repeats.refuse_other_places(table, roles.others, roles.region, cells, people=False)
         summed = _summed_columns(table, roles.others, cells)
         repeats.refuse_repeats(table, roles.region, places.of_row, cells, [c for c, _ in summed.values()], rows.values)
+        summed = {c: pair for c, pair in summed.items() if len(pair[1]) <= _MOST_LEVELS or not table.is_numeric(c)}
         kept = _without_summed_totals(table.name, summed, cells, rows.people)
         note(
             f"{table.name}: "

@@ -31,13 +31,16 @@ def finest_groups(name: str, what: str, labels: pa.Array, counts: Floats, *, cho
         chosen: Whether the user named each, so that none is left out for them.
     """
     _refuse_statistics(name, what, labels, called_statistic(labels, averages=False) | _fractional(counts))
-    axis = Axis(counts, [None], called_total(labels), np.zeros(len(labels), dtype=np.intp), may_cross=True)
+    named = called_total(labels)
+    if named.all():  # As where each line of a census starts `Total:`.
+        named = called_total(labels, surely=True)
+    axis = Axis(counts, [None], named, np.zeros(len(labels), dtype=np.intp), may_cross=True)
     kept = _finest(name, what, labels, axis, may_drop=not chosen)
     # A total of more groups than are listed adds up to nothing, and is still no smaller than they are.
-    for named in np.flatnonzero(axis.named & kept):
-        others = kept @ counts - counts[named]
-        if others.any() and (counts[named] >= 0.95 * others).all():
-            raise _nested(name, what, labels.take([named]))
+    for total in np.flatnonzero(axis.named & kept):
+        others = kept @ counts - counts[total]
+        if others.any() and (counts[total] >= 0.95 * others).all():
+            raise _nested(name, what, labels.take([total]))
     return kept
 
 

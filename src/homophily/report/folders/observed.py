@@ -52,7 +52,7 @@ def write_cliques(
     idle += ["draws"] * (show != "homophily" or options["interval"] != "cliques")
     options = {key: value for key, value in options.items() if key not in idle}
     source = in_words(map(file_name, files)) if len(files) <= 3 else counted(len(files), "network")
-    if "network" in frame:
+    if len(files) > 1 and "network" in frame:
         frame = _without_folders(frame, files)
     said = " ".join(notes[:MOST_FINDINGS])
     for path in sorted({*files, options["nodes"] or ""} - {""}, key=len, reverse=True):

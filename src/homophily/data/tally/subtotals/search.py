@@ -1,7 +1,7 @@
 """The search for subtotals among the items of one axis of a table: its groups, its columns or its regions."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
@@ -26,7 +26,7 @@ class Axis:
         counts: People `[items, cells]`.
         orders: Ways to line the items up in which parts may stand together, such as the file's and that of their
             codes. None is the order of `counts`.
-        named: Which items are called a total. Those need only agree with a sum.
+        named: Which items are called a total. Such a name makes a match far likelier, and so it needs less evidence.
         tables: Each item's table, where there are several. It rises along each order.
         kinds: Ways to number the items by kind, one of which might be a level of a hierarchy.
         may_cross: Whether the items could be two classifications of the same people, as groups could.
@@ -57,7 +57,7 @@ def find_subtotals(axis: Axis) -> Subtotals:
     covered = np.zeros_like(left)
     while np.count_nonzero(left) > 1:
         matches = list(_matches(axis, table, left, nested=bool(found)))
-        strong = [match for match in matches if match.log_odds > _CONVINCING or axis.named[match.total]]
+        strong = [match for match in matches if match.log_odds > _CONVINCING]
         if not (matches := _lowest(strong or [match for match in matches if not covered[match.total]])):
             break
         found += matches
@@ -97,13 +97,14 @@ def _matches(axis: Axis, table: Lineup, left: Bools, *, nested: bool) -> Iterato
     for turn, order in enumerate(axis.orders):
         items, lineup = _lined_up(table, order, left)
         for match in chain(*_searches(lineup, None if turn else axis.tables[items], nested=nested)):
-            if axis.named[items[match.total]] or (
-                match.log_odds > (0 if nested else _CONVINCING)
-                and (
-                    nested or (len(match.parts) > 1 and not table.evidence.are_proportional(lineup.counts[match.parts]))
-                )
+            named = axis.named[items[match.total]]
+            odds = match.log_odds + named * 2 * _CONVINCING
+            if odds > (0 if nested else _CONVINCING) and (
+                named
+                or nested
+                or (len(match.parts) > 1 and not table.evidence.are_proportional(lineup.counts[match.parts]))
             ):
-                yield replace(match, total=items[match.total], parts=items[match.parts])
+                yield Match(items[match.total], items[match.parts], odds, match.minus)
 
 
 def _searches(lineup: Lineup, tables: Ints | None, *, nested: bool) -> Iterator[Iterator[Match]]:
