@@ -38,9 +38,13 @@ nav:
       - sources.md
       - surveys.md
       - inputs.md
+      - network-files.md
+      - downloads.md
+      - outputs.md
       - population.md
       - study.md
       - cliques.md
+      - clique-model.md
       - percolation.md
       - figures.md
       - switching.md

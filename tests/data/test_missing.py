@@ -75,6 +75,6 @@ def test_one_line_accounts_for_the_table(caplog):
         read_population(frame, group="g", count="n")
     assert caplog.messages == [
         "the population frame: left out 1 row, of 1,000 people, with no label in 'g' ('.').",
-        "read the population frame: regions 's', groups 'g', counts 'n'; 5 rows, of which 1 left out; 26 people in "
+        "the population frame: read regions 's', groups 'g', counts 'n'; 5 rows, of which 1 left out; 26 people in "
         "2 regions and 2 groups.",
     ]

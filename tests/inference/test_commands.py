@@ -6,6 +6,7 @@ from inference_helpers import by_kind
 
 import homophily as hp
 from homophily.cli import demo
+from homophily.io.checksums import stamp
 
 
 @pytest.fixture
@@ -59,6 +60,7 @@ def test_model_options_reach_the_fit_and_compare_ranks_it(cli, inputs, fit, tmp_
 def test_bad_input_gets_one_message_and_leaves_earlier_outputs(cli, inputs, tmp_path, name, spoil, words):
     (tmp_path / "out").mkdir()
     (tmp_path / "out/segregation.csv").write_text("earlier")
+    stamp(tmp_path / "out/segregation.csv", "infer")
     separator = "\t" if name.endswith("tsv") else ","
     spoil(pd.read_csv(tmp_path / name, sep=separator)).to_csv(tmp_path / name, sep=separator, index=False)
     done = cli(*inputs)

@@ -121,9 +121,7 @@ def command(
     arguments = dict(locals())
     from homophily.inference.infer import infer
     from homophily.inference.reporting import write_fit
-    from homophily.report.folders.record import check_folder
 
-    check_folder(out)
     named = inspect.signature(infer).parameters
     given = {name: value for name, value in arguments.items() if name in named and value is not None}
     stack = factors or []

@@ -84,14 +84,35 @@ def _use_utf8() -> None:
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
 
 
+class _Notes(logging.StreamHandler):
+    """Prints notes at once. The lines of what was read wait for the result, so that an error stands alone."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setFormatter(logging.Formatter("note: %(message)s"))
+        self.accounts: dict[str, logging.LogRecord] = {}
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.levelno < logging.WARNING:
+            self.accounts[record.getMessage()] = record
+        else:
+            super().emit(record)
+
+    def give_accounts(self) -> None:
+        for record in self.accounts.values():
+            super().emit(record)
+
+
 def _run(arguments: list[str]) -> None:
-    notes = logging.StreamHandler()
-    notes.setFormatter(logging.Formatter("note: %(message)s"))
-    level = logger.level
+    notes, level = _Notes(), logger.level
     logger.addHandler(notes)
     logger.setLevel(logging.INFO)
     try:
         _application(arguments)(arguments, prog_name="homophily")
+    except SystemExit as ending:
+        if not ending.code:
+            notes.give_accounts()
+        raise
     except Exception as error:
         if (message := _lack_of_memory(error)) is None and not isinstance(error, HomophilyError | OSError):
             raise

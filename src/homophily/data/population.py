@@ -167,7 +167,7 @@ def _check_layout(table: Table, groups: list[str], count: list[str], counts: lis
 def _account(table: Table, places: Places, roles: Roles, people: Floats) -> str:
     left_out = len(table) - len(places.rows.table)
     return (
-        f"read {table.name}: {roles}; {counted(len(table), 'row')}"
+        f"{table.name}: read {roles}; {counted(len(table), 'row')}"
         + (f", of which {left_out:,} left out" if left_out else "")
         + f"; {people.sum():,.0f} people in {counted(len(people), 'region')} and "
         f"{counted(math.prod(people.shape[1:]), 'group')}."

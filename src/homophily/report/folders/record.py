@@ -14,7 +14,7 @@ import pandas as pd
 from homophily.io.checksums import sha256
 from homophily.io.labels import FORMULA
 from homophily.io.output import csv_text
-from homophily.io.staging import Writers, check_writable
+from homophily.io.staging import Writers
 from homophily.support.errors import InputError
 
 RECORD, PAGE = "report.json", "report.html"
@@ -87,11 +87,6 @@ def recorded_files(
         path.write_bytes(json.dumps(asdict(Record(command, entries, files=files, **about))).encode())
 
     return {**writers, RECORD: write_record}
-
-
-def check_folder(directory: Path) -> None:
-    """Refuse a folder that cannot be written before the long work, not after it."""
-    check_writable(directory)
 
 
 def stored_file(path: Path, name: str, command: str) -> Path:
