@@ -91,7 +91,7 @@ class CellPairs:
 def _blocks(cells: Cells) -> Iterator[tuple[int, Ints, Ints]]:
     """Each subset of the variables, the cells whose people share their block with someone, and those cells' blocks."""
     everyone = np.arange(len(cells.people))
-    waiting = [(0, everyone, np.zeros_like(everyone))]
+    waiting: list[tuple[int, Ints, Ints]] = [(0, everyone, np.zeros_like(everyone))]
     while waiting:
         subset, members, blocks = waiting.pop()
         yield subset, members, blocks

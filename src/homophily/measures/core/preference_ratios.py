@@ -79,7 +79,8 @@ class Links:
 
     def ordered(self) -> tuple[Ints, Ints, Floats]:
         """The links with ties and their weights, in both orders unless ties have a direction."""
-        first, second, totals = (each[self.totals > 0] for each in (self.first, self.second, self.totals))
+        tied = self.totals > 0
+        first, second, totals = self.first[tied], self.second[tied], self.totals[tied]
         if self.directed:
             return first, second, totals
         return np.append(first, second), np.append(second, first), np.tile(totals, 2)
