@@ -132,6 +132,7 @@ PAJEK = [
     ("*Vertices 3\n*Arcs\n*Edges\n1 2\n2 3 1\n", False, PATH),
     ("% note\n*Network n\n*vertices 3\r\n*arcs\r\n1 2\r\n% x\r\n2 3\r\n*Edges\r\n", True, PATH),
     ("*Vertices 3\n*Arcs\n1 2\n*Edges\n2 3\n", True, [*PATH, ("3", "2")]),
+    ("*Vertices 3\r1 José\r2\xa0Zoë\r*Edges\r1 2\r2\xa03\r", False, PATH),
     ("*Vertices 3\n*Edgeslist\n2 1 3\n", False, PATH),
     ("*Vertices 3\n*Matrix\n0 1 0\n1 0 1\n0 1 0\n", False, PATH),
     ('*Vertices 3\n1 "a b" 0.1 0.2 0.5\n2 "a b"\n*Arcs :1 "likes"\n1 2\n*Arcs :2 "helps"\n2 3\n', True, PATH),
@@ -223,6 +224,7 @@ def test_bipartite_files_are_refused(tmp_path, name, text):
         ("a.gml", "graph [ node [ id 1 ] node [ id 1 ] ]", "the same `id`"),
         ("a.dl", "dl n=3\ndata:\n0 1 0 1 0 1 0 1\n", "8 values, where its header calls for 9"),
         ("a.dl", "dl n=2 format=el1\ndata:\n0 1\n", "nodes other than the 2"),
+        ("a.net", "*Vertices 3\n*Edges\n1 2\n\x1b2 3\n1 3\n", "cannot be read as Pajek"),
         ("a.net", "*Vertices 99999999999\n", "the limit is"),
     ],
 )

@@ -150,6 +150,11 @@ def test_matrices_as_people_and_r_write_them(save):
     diagonal = MATRIX.astype(object).mask(np.eye(34, dtype=bool), "NA")
     for frame in (MATRIX.add_prefix("X"), MATRIX.add_prefix("V"), MATRIX.iloc[:, ::-1], MATRIX > 0, margins, diagonal):
         assert ties(Network(save(frame, index=True))) == ties(KARATE)
+    text = MATRIX.to_csv()
+    for again in (text.replace("\n", ",\n"), text.replace("\n1,", "\n1.0,")):
+        assert ties(Network(save(again))) == ties(KARATE)
+    with pytest.raises(InputError, match="two-mode"):
+        Network(save(text.replace("\n1,", "\n77,")))
     assert ties(Network(MATRIX.iloc[::-1])) == ties(KARATE)
     assert ties(Network(save(nx.to_pandas_adjacency(CHOICES), index=True))) == ties(CHOICES)
     with pytest.raises(InputError, match=r"34 nodes without names.*has 33"):
@@ -300,6 +305,7 @@ def test_no_one_at_one_end(save):
 @pytest.mark.parametrize("form", ["file", "frame", "graph", "survey", "groups", "contacts"])
 def test_missing_labels_follow_one_rule(save, form):
     nodes = pd.DataFrame({"id": [1, 2, 3], "race": ["1", "NA", "-99"], "land": ["NA", "ZA", "."], "sex": [0, 1, 2]})
+    nodes["town"] = ["Bonn", "NA", "Oslo"]
     graph = nx.cycle_graph([1, 2, 3])
     nx.set_node_attributes(graph, nodes.set_index("id").to_dict("index"))
 
@@ -316,6 +322,8 @@ def test_missing_labels_follow_one_rule(save, form):
         return Network(graph.edges, nodes if form == "frame" else save(nodes), missing=missing)
 
     assert [read(None).labels(name)[1].tolist() for name in ("race", "land")] == [["1"], ["NA", "ZA"]]
+    if form not in ("frame", "graph"):
+        assert read(None).labels("town")[1].tolist() == ["Bonn", "Oslo"]
     assert [read([0, "NA"]).labels(name)[1].tolist() for name in ("sex", "land")] == [["1", "2"], ["ZA"]]
 
 
@@ -382,6 +390,7 @@ def test_text_around_groups(save, suffix):
 
 
 def test_groups_sorted_by_size_or_of_names(save):
+    assert read_groups(save("1,2\n3,4,5\n#N/A,1,2\n")).sizes.tolist() == [2, 3, 2]
     assert read_groups(save("7\n" * 200 + "1,2\n")).sizes[-1] == 2
     assert members(read_groups(save('"Lee, Ann",Bo\nBo,Cy,"Lee, Ann"\n'))) == [
         ["Bo", "Lee, Ann"],

@@ -59,6 +59,7 @@ class Groups(People):
     node_file: NodeFile | None = None
     tie_properties: TieProperties = NO_PROPERTIES
     missing: tuple[str, ...] | None = None
+    from_file: bool = False
 
     @property
     def sizes(self) -> Ints:
@@ -83,6 +84,7 @@ class Contacts(People):
     node_file: NodeFile | None = None
     tie_properties: TieProperties = NO_PROPERTIES
     missing: tuple[str, ...] | None = None
+    from_file: bool = False
 
     def take_ties(self, mask: Bools) -> Contacts:
         """The same nodes, with only the contacts that a mask over `edges` marks."""
@@ -108,6 +110,7 @@ def read_groups(
         missing: Labels of nodes that mean "unknown".
     """
     people, marks, hypergraph = read_nodes(nodes, missing), missing_marks(missing), read_hypergraph(source)
+    from_file = is_path(source if nodes is None else nodes)
     if hypergraph is not None:
         source, columns = Table(hypergraph.name, hypergraph.memberships), ("group", "member")
     rows = _memberships(source, columns, people, marks)
@@ -127,7 +130,7 @@ def read_groups(
     properties = TieProperties.of(rows.table, besides=[rows.member])
     if properties.table.columns:
         properties = replace(properties, rows=np.unique(rows.group, return_index=True)[1], owners=rows.group)
-    groups = Groups(members, starts, frame, name, file, properties, marks)
+    groups = Groups(members, starts, frame, name, file, properties, marks, from_file)
     repeats = [f"{counted(len(keys) - len(members), 'member')} listed again in a group"] * (len(keys) > len(members))
     groups.give_account(counted(len(starts) - 1, "group"), [rows.layout, *repeats])
     return groups
@@ -262,9 +265,9 @@ def read_contacts(
     ties = read_edge_table(table, columns, people)
     times = _times(ties.properties, time)
     order = np.argsort(times, kind="stable")
-    properties = TieProperties(ties.properties, order)
+    properties, from_file = TieProperties(ties.properties, order), is_path(source if nodes is None else nodes)
     contacts = Contacts(
-        times[order], ties.edges[order], ties.nodes, table.name, ties.node_file, properties, table.missing
+        times[order], ties.edges[order], ties.nodes, table.name, ties.node_file, properties, table.missing, from_file
     )
     contacts.give_account(counted(len(times), "contact"), [f"times in {time!r}", *ties.details])
     return contacts

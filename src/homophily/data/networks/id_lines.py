@@ -65,13 +65,17 @@ def _lines_of_text(cells: pa.Array, lines: np.ndarray, is_number: np.ndarray, na
     if not among_numbers:
         wordy = wordy[pc.match_substring_regex(cells.take(wordy), r"^[^\pL\d]|:").to_numpy(zero_copy_only=False)]
     first = dict(zip(lines[wordy].tolist(), cells.take(wordy).to_pylist(), strict=True))
-    comments = [line for line, cell in first.items() if re.match(r"#( |$)|%|```" + "|#" * among_numbers, cell)]
+    comments = [
+        line for line, cell in first.items() if re.match(r"#( |$)|%|```" + "|#(?![A-Z/0]+[!?]?$)" * among_numbers, cell)
+    ]
     prose = {line: cell for line, cell in first.items() if line not in comments and not MARK.fullmatch(cell)}
     prose = {
         line: cell
         for line, cell in prose.items()
         if FOOTNOTE.match(cell) or (among_numbers and not re.fullmatch(r"\w+\d", cell))
     }
+    mostly_ids = np.bincount(lines, 2 * is_number - 1) >= 0
+    prose = {line: cell for line, cell in prose.items() if FOOTNOTE.match(cell) or not mostly_ids[line]}
     if prose:
         note(f"{name}: left out {counted(len(prose), 'line')} of text ({listing(prose.values(), 3)}).")
     return [*comments, *prose]
@@ -99,9 +103,9 @@ def read_adjacency_list(source: Any) -> Graph | None:
         raise InputError(f"{name} is empty.")
     is_ego = np.diff(table.frame.index, prepend=0) > 0
     table.frame["id"] = table.frame["id"].str.rstrip(":")
-    rows, nodes, _ = find_people(Mentions.of(table, ["id"]), None, name)
-    egos = rows[is_ego, 0]
+    found, nodes, _ = find_people(Mentions.of(table, ["id"]), None, name)
+    egos = found[is_ego, 0]
     if not is_declared and not 0.8 * len(nodes) <= len(egos) == len(set(egos)):
         return None
-    edges = np.column_stack([egos[np.cumsum(is_ego) - 1], rows[:, 0]])[~is_ego]
+    edges = np.column_stack([egos[np.cumsum(is_ego) - 1], found[:, 0]])[~is_ego]
     return Graph(edges, nodes, pd.DataFrame(), False, name, layout="an adjacency list", from_both_ends=True)

@@ -36,9 +36,9 @@ def read_label_lines(source: Any) -> Table | None:
         separator = find_separator(head).replace(" ", "\t")  # A label may hold spaces.
     elif file.suffix not in SPREADSHEETS:
         return None
-    rows = [[cell.strip() for cell in row if cell.strip()] for row in read_rows(file, separator=separator)]
+    rows = [[" ".join(cell.split()) for cell in row if cell.strip()] for row in read_rows(file, separator=separator)]
     lines = pd.Series(["".join(row) for row in rows], np.arange(len(rows)) + 1, dtype=object)
-    kept = ~(lines.str.startswith("# ") | lines.str.match(FOOTNOTE))
+    kept = ~(lines.str.startswith(("# ", "```")) | lines.str.match(FOOTNOTE))
     if max(map(len, compress(rows, kept)), default=0) != 1 or lines[kept & (lines != "")].is_unique:
         return None
     if others:

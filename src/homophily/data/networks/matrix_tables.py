@@ -41,6 +41,10 @@ def read_matrix_table(table: Table, directed: bool | None, header: bool | None) 
     """The graph of a table whose cells form a square, with the same names across and down if it has any."""
     if not 3 <= len(table) <= len(table.columns) + 1 or len(table.columns) < 3:
         return None
+    if not table.has_header and len(table.columns) > len(table) and (table.text(table.columns[-1]) == "").all():
+        shorter = replace(table, frame=table.frame.iloc[:, :-1])  # Each line ends in a separator.
+        if graph := read_matrix_table(shorter, directed, header):
+            return graph
     if table.has_header:
         return None if named_ends(table.columns) and not _named_both_ways(table, directed) else _square(table, directed)
     top = table.frame.iloc[0].map(spell)
@@ -57,10 +61,14 @@ def _square(table: Table, directed: bool | None) -> Graph | None:
         return None
     if not _has_gaps(values) or (size == 3 and np.diag(values).any()):
         return None
+    if size > 4 and values[0, 1:].all() and len(set(values[0, 1:])) == size - 1 and (values[1:, 1:] == 0).mean() > 0.5:
+        raise bipartite_error(table.name, "its first row looks like the names of columns, which are not its rows'")
     across = columns[-size:] if table.has_header and not _are_numbers(columns[-size:]) else None
     down = table.text(columns[0]).tolist() if len(columns) > size else None
     if down is not None and (len(set(down) - {""}) < size or (across and not _are_numbers(down))):
         return None
+    if table.has_header and down and all(map(str.isdecimal, [*down, *columns[-size:]])) and columns[-size] != "0":
+        return None  # Both margins hold ids, and they differ.
     ids = across or down
     if ids is None and table.has_header and _key(columns[-1]) == columns[-1] == str(size):
         ids = columns[-size:]
@@ -105,7 +113,7 @@ def _graph(table: Table, values: Floats, ids: list[str] | None, attributes: list
 
 def _key(name: str) -> str:
     """A name as both margins have it. R turns `101` into `X101` or `V101`, and `Ann Lee` into `Ann.Lee`."""
-    return str(id_keys([re.sub(r"^[xv](?=\d+$)", "", column_key(name))])[0])
+    return column_key(id_keys([re.sub(r"^[XV](?=\d+$)", "", name)])[0])
 
 
 def _are_numbers(names: list[str]) -> bool:

@@ -12,6 +12,7 @@ from homophily.data.networks.mirrors import mirror_rows, share_reversed
 from homophily.data.networks.nodes import People, read_nodes
 from homophily.data.networks.tie_properties import TieProperties, marked
 from homophily.data.networks.tie_sources import Options, read_ties
+from homophily.io.files import is_path
 from homophily.io.missing import Missing, missing_marks
 from homophily.io.table import Table, TableInput
 from homophily.support.arrays import Bools, Floats, Ints
@@ -70,7 +71,7 @@ class Network(People):
     ) -> None:
         directed = None if directed is None else flag(directed, "directed")
         header = None if header is None else flag(header, "header")
-        self.missing = missing_marks(missing)
+        self.missing, self.from_file = missing_marks(missing), is_path(edges if nodes is None else nodes)
         options = Options(weight, directed, ends, header, self.missing)
         ties, self.directed = read_ties(edges, read_nodes(nodes, self.missing), options)
         self.edges, self.nodes, self.node_file, self.source = (

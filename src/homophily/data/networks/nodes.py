@@ -48,6 +48,8 @@ class People(HasTies):
     source: str
     node_file: NodeFile | None = None
     missing: tuple[str, ...] | None = None
+    from_file: bool = False
+    """Whether the labels came from a file, in which `NA` may mark a missing value."""
 
     @property
     def table(self) -> Table:
@@ -58,7 +60,8 @@ class People(HasTies):
             name, frame = self.node_file.name, frame.set_axis(self.node_file.rows)
         elif self.node_file is not None:
             name = f"the node table made from {self.node_file.name}"
-        return Table(name, frame, has_header=not {"column1", "column2"} & set(frame.columns), missing=self.missing)
+        has_header = not {"column1", "column2"} & set(frame.columns)
+        return Table(name, frame, has_header=has_header, from_file=self.from_file, missing=self.missing)
 
     def labels(self, column: str) -> tuple[Ints, Labels]:
         """Each node's code in a column (-1 where it has no label), and the labels in natural order."""

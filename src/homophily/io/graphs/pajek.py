@@ -31,7 +31,9 @@ class _Section:
 
 
 def _sections(data: bytes) -> list[_Section]:
-    parts = _HEADING.split(re.sub(rb"\n[ \t]*%[^\n]*", b"", b"\n" + data.replace(b"\r\n", b"\n")))
+    parts = _HEADING.split(
+        re.sub(rb"\n[ \t]*%[^\n]*", b"", b"\n" + b"\n".join(data.replace("\xa0".encode(), b" ").splitlines()))
+    )
     kinds, titles, bodies = parts[1::3], parts[2::3], parts[3::3]
     return [
         _Section(kind.decode().lower(), title.decode().strip(), body.rstrip() + b"\n")
@@ -75,9 +77,22 @@ def _opens_network(before: _Section, section: _Section) -> bool:
 
 
 def _vertices(text: bytes) -> pd.DataFrame:
+    if not text.isascii():  # igraph takes other letters only inside quotation marks.
+        text = re.sub(rb'"[^"\n]*"|([^\s"]*[\x80-\xff][^\s"]*)', lambda w: b'"%s"' % w[1] if w[1] else w[0], text)
     graph = parse_with_igraph("Read_Pajek", text)
+    lines = [line.split(None, 2) for line in text.splitlines()[1:]]
+    labelled = sum(len(words) > 1 and words[1] != b'""' for words in lines)
+    _refuse_if_cut_short(sum(map(bool, graph.vs["name"])) if "name" in graph.vs.attributes() else 0, labelled, "labels")
     columns = {"label" if key == "name" else key: graph.vs[key] for key in graph.vs.attributes()}
     return pd.DataFrame(columns, pd.RangeIndex(graph.vcount()))
+
+
+def _refuse_if_cut_short(found: int, written: int, what: str) -> None:
+    """At some lines that it cannot parse, igraph stops without a word."""
+    if found != written:
+        raise ValueError(
+            f"only {found:,} of the {written:,} {what} in a section can be read; check the line after those"
+        )
 
 
 def _partitions(sections: list[_Section], size: int) -> pd.DataFrame:
@@ -106,13 +121,17 @@ def _ties(section: _Section, top: bytes, size: int) -> tuple[Ints, Floats, bool]
         return matrix.edges, matrix.ties["weight"].to_numpy(), matrix.directed
     heading = b"\n*Arcslist" if section.kind.endswith("list") else b"\n*Arcs"
     graph = parse_with_igraph("Read_Pajek", top, heading, section.body)
+    lines = sum(bool(line.strip()) for line in section.body.splitlines())
+    written = len(section.body.split()) - lines if section.kind.endswith("list") else lines
+    _refuse_if_cut_short(graph.ecount(), written, "ties")
     weights = np.array(graph.es["weight"]) if "weight" in graph.es.attributes() else np.ones(graph.ecount())
     return igraph_edges(graph), np.where(np.isnan(weights), 1, weights), section.kind.startswith("arcs")
 
 
 def _joined(sections: list[_Section], parts: list[tuple[Ints, Floats, bool]]) -> tuple[Ints, pd.DataFrame, bool]:
     directed = any(has_direction for _, _, has_direction in parts)
-    edges, frames = [np.empty((0, 2), dtype=np.int64)], [pd.DataFrame({"weight": np.empty(0)})]
+    edges: list[Ints] = [np.empty((0, 2), dtype=np.int64)]
+    frames = [pd.DataFrame({"weight": np.empty(0)})]
     for section, (ends, weights, has_direction) in zip(sections, parts, strict=True):
         back = (ends[:, 0] != ends[:, 1]) & (directed and not has_direction)
         edges += [ends, ends[back, ::-1]]
