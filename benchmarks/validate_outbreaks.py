@@ -3,7 +3,6 @@
 `python benchmarks/validate_outbreaks.py [sizes] [courses] [thresholds] [ward]` writes tables into docs/percolation.md.
 """
 
-import random
 import sys
 
 import EoN
@@ -14,7 +13,7 @@ from harness import publish
 import homophily as hp
 
 PAGE = "percolation.md"
-RUNS, PEER_RUNS, SEEDS = 1000, 60, 20
+RUNS, PEER_RUNS, PEER_COURSES, SEEDS = 2000, 60, 300, 20
 TRANSMISSIBILITY = {
     "Twitch": (0.04, 0.08, 0.3),
     "LastFM": (0.06, 0.15, 0.4),
@@ -28,31 +27,26 @@ def beside(ours, peers):
     return f"{ours:.4f}, {np.mean(peers):.4f} ± {np.std(peers, ddof=1) / np.sqrt(len(peers)):.4f}"
 
 
-def seed_peer():
-    random.seed(0)
-    np.random.seed(0)  # noqa: NPY002
-
-
 def sizes():
-    rows = []
+    rows, rng = [], np.random.default_rng(0)
     for name, chances in TRANSMISSIBILITY.items():
         (net, graph), row = real_networks.read(name), {"Network": name}
         for level, chance in zip(("Low", "Middle", "High"), chances, strict=True):
-            peers = [EoN.estimate_SIR_prob_size(graph, chance)[1] for _ in range(PEER_RUNS)]
+            peers = [EoN.estimate_SIR_prob_size(graph, chance, rng=rng)[1] for _ in range(PEER_RUNS)]
             row[level] = f"at {chance}: {beside(hp.final_size(net, chance, rng=0).infected.iloc[-1], peers)}"
         rows.append(row)
     publish(PAGE, "sizes", rows)
 
 
 def courses():
-    rows = []
+    rows, rng = [], np.random.default_rng(0)
     for name, (_, chance, _) in TRANSMISSIBILITY.items():
         net, graph = real_networks.read(name)
         ours = hp.outbreak(net, chance, periods="exponential", seeds=SEEDS, large=0, draws=RUNS, rng=0).iloc[-1]
         peers = []
-        for _ in range(PEER_RUNS):
-            firsts = random.sample(range(len(graph)), SEEDS)
-            times, _, infectious, recovered = EoN.fast_SIR(graph, chance / (1 - chance), 1, initial_infecteds=firsts)
+        for _ in range(PEER_COURSES):
+            firsts = rng.choice(len(graph), SEEDS, replace=False).tolist()
+            times, _, infectious, recovered = EoN.fast_SIR(graph, chance / (1 - chance), 1, firsts, rng=rng)
             peers.append((recovered[-1] / len(graph), infectious.max() / len(graph), times[infectious.argmax()]))
         measures = zip(("Infected", "Peak", "Time of the peak"), ours[["infected", "peak", "peak_time"]], strict=True)
         row = {title: beside(own, peer) for (title, own), peer in zip(measures, np.transpose(peers), strict=True)}
@@ -94,5 +88,4 @@ def ward():
 if __name__ == "__main__":
     checks = {"sizes": sizes, "courses": courses, "thresholds": thresholds, "ward": ward}
     for check in sys.argv[1:] or checks:
-        seed_peer()
         checks[check]()

@@ -45,8 +45,9 @@ def tables(kind: str, network: Any, model: CliqueModel | None, options: dict[str
         if options["efficacy"] and not _given(options, "coverage", "vaccinated"):
             note("Without --coverage nobody is vaccinated, and --efficacy enters only the herd immunity.")
             vaccine["coverage"] = 0
-        simulated = hosts and _epidemic(hosts, options["transmissibility"], vaccine, running)
-        return [side_by_side(simulated, model and _epidemic(model, options["transmissibility"], vaccine, {}))]
+        simulated = None if hosts is None else _epidemic(hosts, options["transmissibility"], vaccine, running)
+        theory = None if model is None else _epidemic(model, options["transmissibility"], vaccine, {})
+        return [side_by_side(simulated, theory)]
     if hosts is None or model is not None or options["transmissibility"] is None:
         raise InputError(
             "--show and --doses need a NETWORK and --transmissibility, and no model. `homophily generate` draws a "

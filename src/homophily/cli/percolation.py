@@ -235,6 +235,7 @@ def _giant(source: Any, keep: Any, simulating: dict[str, Any]) -> dict[str, Any]
         from homophily.percolation.simulation.reach import usual_draws
 
         draws = read_draws(simulating["draws"], usual_draws(len(source.edges)))
-        return dict(percolate(source, keep, **simulating | {"draws": draws}).filter(regex="^giant").iloc[0])
+        giant = percolate(source, keep, group=simulating["group"], draws=draws, rng=simulating["rng"])
+        return dict(giant.filter(regex="^giant").iloc[0])
     giant = percolate(source, keep).rename(columns=lambda name: name.replace("theory", "giant", 1))
     return {"spectral_radius": spectral_radius(source, keep), **giant.iloc[0]}

@@ -138,7 +138,8 @@ class Bonds:
             raise UndefinedError(f"{network.source} has no nodes.")
         if len(_SCAN) * len(labels) ** 2 > MOST_CURVE_CELLS:
             raise InputError(f"{counted(len(labels), 'group')} are too many for percolation. Merge some.")
-        keep, ends, weights = chances(_named(labels)), network.edges.astype(np.int32), network.weights
+        ends: Ints = network.edges.astype(np.int32)
+        keep, weights = chances(_named(labels)), network.weights
         if network.directed:
             note(f"{network.source} is directed. A tie in either direction, or in both, is one undirected tie.")
             ends, weights = _undirected(ends, weights, len(codes))

@@ -179,7 +179,8 @@ class Outbreaks:
 
     def summary(self) -> pd.DataFrame:
         """A row for each group and status."""
-        is_large, measures, columns = self.is_large, self._measures(), {}
+        is_large, measures = self.is_large, self._measures()
+        columns: dict[str, Floats] = {}
         if not is_large.any():
             note(self._none_large())
         for name, values in measures.items():

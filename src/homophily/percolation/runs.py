@@ -101,7 +101,7 @@ class Runs:
         if self.susceptibility[0] == self.susceptibility[1]:
             return self.candidates[rng.choice(len(self.candidates), self.seeds, replace=False, shuffle=False)]
         weights = self.susceptibility[statuses[self.candidates]]
-        count = min(self.seeds, np.count_nonzero(weights))
+        count = min(self.seeds, int(np.count_nonzero(weights)))
         return (
             rng.choice(self.candidates, count, replace=False, p=weights / weights.sum())
             if count

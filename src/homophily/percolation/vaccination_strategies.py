@@ -121,13 +121,13 @@ def _first_served(priority: Floats, doses: int) -> Types:
     """Those of highest priority. The last doses are drawn by lot among equals."""
     lowest = np.sort(priority)[-doses] if doses else np.inf
     served = priority > lowest
-    return Types(served, [(np.flatnonzero(priority == lowest), doses - np.count_nonzero(served))])
+    return Types(served, [(np.flatnonzero(priority == lowest), doses - int(served.sum()))])
 
 
 def _outcome(hosts: Hosts, cases: Ints) -> dict[str, Any]:
     infected = cases.sum(axis=1) / len(hosts.codes)
     sd = infected.std(ddof=1) if len(cases) > 1 else np.nan
-    low, high = np.clip(mean_interval(infected.mean(), np.asarray(sd), len(cases)), 0, 1)
+    low, high = np.clip(mean_interval(np.asarray(infected.mean()), np.asarray(sd), len(cases)), 0, 1)
     groups = zip(hosts.labels, hosts.members, cases.mean(axis=0), strict=False)
     by_group = {f"infected_{label}": mean / len(members) for label, members, mean in groups}
     return {"infected": infected.mean(), "low": low, "high": high} | by_group

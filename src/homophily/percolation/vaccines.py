@@ -93,7 +93,7 @@ def named_groups(names: Any, groups: Sequence[Any], option: str) -> Ints:
     return places
 
 
-def status_rows(groups: Sequence[Any], members: Floats) -> tuple[pd.DataFrame, Ints]:
+def status_rows(groups: Sequence[Any], members: Floats | Ints) -> tuple[pd.DataFrame, Ints]:
     """The rows of a result, and the cell of `members` [group + 1, status] that each but the last describes.
 
     There is a row for each group and status that has people, and a last for everybody. People without a label count

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from homophily.support.arrays import Floats, Ints
+from homophily.support.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Types:
         lotteries: Pairs of some people and a number: so many of them, at random, get type 1.
     """
 
-    fixed: Ints
+    fixed: Ints | Bools
     lotteries: Sequence[tuple[Ints, int]] = ()
 
     def draw(self, rng: np.random.Generator) -> Ints:

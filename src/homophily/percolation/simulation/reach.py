@@ -34,7 +34,7 @@ def large_cores(arcs: Arcs) -> int:
     graph = sparse.csr_array((arcs.weight, arcs.target.astype(np.int64), arcs.start), (arcs.people,) * 2, copy=True)
     graph.sum_duplicates()
     sizes = np.bincount(connected_components(graph, connection="strong")[1])
-    return np.count_nonzero(sizes > critical_size(arcs.people))
+    return int(np.count_nonzero(sizes > critical_size(arcs.people)))
 
 
 def largest_outbreaks(

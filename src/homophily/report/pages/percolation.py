@@ -194,8 +194,8 @@ def _outbreak(tables: Mapping[str, pd.DataFrame], settings: Mapping[str, Any]) -
     summary = tables.get(SUMMARY, tables[MAIN])
     course, every = tables.get(COURSE, tables[MAIN]), summary.iloc[-1]
     chance = (
-        f"That is, they infect at least {every['large']:.1%} of the people besides the first cases (95% interval "
-        f"{every['chance_low']:.1%} to {every['chance_high']:.1%}). Over all outbreaks, small ones too, "
+        f"The 95% interval is {every['chance_low']:.1%} to {every['chance_high']:.1%}. Large means at least "
+        f"{every['large']:.1%} of the people, besides the first cases. Over all outbreaks, small ones too, "
         f"{every['expected']:.1%} are infected on average."
     )
     findings = [Statement(f"{every['chance_large']:.1%} of outbreaks grow large.", chance)]
@@ -218,7 +218,7 @@ def _outbreak(tables: Mapping[str, pd.DataFrame], settings: Mapping[str, Any]) -
             f"{_time(every['peak_time_high'])} in 95% of large outbreaks.",
         ),
     ]
-    caption = "The mean over large outbreaks. As they peak at different times, its peak is lower than theirs."
+    caption = "The mean over large outbreaks. Where they peak at different times, its peak is lower than theirs."
     picture = Picture("The course of a large outbreak", partial(figures.outbreak_course, course), PLOT, caption)
     left = partial(figures.outbreak_course, course, state="susceptible")
     sizes = bars("Final size", partial(figures.final_sizes, summary), len(summary), "The share ever infected.")
