@@ -31,6 +31,7 @@ SAMPLES = {
     "edges.dl": "DL N=3 NM=2 FORMAT=EDGELIST1\nLABELS EMBEDDED\nDATA:\n1 2 1\n3 2\n!\n1 3\n",
     "edges_matrix.dl": "DL N=3 FORMAT=LOWERHALF DIAGONAL=ABSENT\nLABELS:\n1 2 3\nDATA:\n1\n0 2\n",
     "edges.json": json.dumps({"nodes": [{"id": 1, "a": 2}, {"id": 2}], "links": [{"source": 1, "target": 2}]}),
+    "edges.mtx": "%%MatrixMarket matrix coordinate real general\n4 4 2\n1 2 1.5\n3 2 1 ",
     "nodes.csv": NODES,
     "nodes.txt": "party\nx\ny\n\nx\n",
     "nodes.dl": 'DL NR=4, NC=2\nCOLUMN LABELS:\n"sex"\n"age"\nDATA:\n1 2\n2 3\n1 0\n2 5\n',

@@ -89,7 +89,7 @@ def _graph_file(file: File, form: str, directed: bool | None) -> Graph:
         case "DL":
             return ucinet.read_dl(read_text(file), file.name, directed)
         case "Matrix Market":
-            return read_matrix_market(file.read(), file.name, directed)
+            return read_matrix_market(read_text(file), file.name, directed)
         case "MATLAB":
             return read_matlab(file.read(), file.name, directed)
         case "two-mode KONECT":

@@ -18,7 +18,10 @@ def read_matrix_market(data: bytes, name: str, directed: bool | None) -> Graph:
     import scipy.io
 
     with reading_as("a matrix", name):
-        matrix = scipy.io.mmread(io.BytesIO(data), spmatrix=False)
+        # SciPy's parser crashes the process where a line holds a NUL or has no end.
+        if b"\0" in data:
+            raise ValueError("it holds NUL bytes")
+        matrix = scipy.io.mmread(io.BytesIO(data + b"\n"), spmatrix=False)
     return from_matrix(matrix, name, directed, first_id=1)
 
 
