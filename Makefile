@@ -33,7 +33,7 @@ bench: $(VENV)/.has-bench
 	$(BIN)/python benchmarks/california.py
 
 validate: $(VENV)/.has-bench
-	for area in measures atlas inference cliques population; do $(BIN)/python benchmarks/validate_$$area.py || exit; done
+	for area in measures atlas inference cliques clique_model outbreaks population; do $(BIN)/python benchmarks/validate_$$area.py || exit; done
 	$(BIN)/python benchmarks/validate_study.py simulations
 	$(BIN)/python benchmarks/validate_study.py counties --out $(VENV)/us_counties
 

@@ -15,11 +15,10 @@ from homophily.measures.sources import network_parts
 from homophily.measures.sources.selection import Selection
 from homophily.support.arrays import Floats, Ints
 from homophily.support.errors import InputError, UndefinedError
+from homophily.support.limits import MOST_PREFERENCE_GROUPS
 from homophily.support.options import Names, as_names
 from homophily.support.wording import listing
 
-MOST_PREFERENCE_GROUPS = 500
-"""Groups that each have their own ratio."""
 _MOST_LEVELS = 100
 _VALUES = ("ratio", "low", "high", "p_value", "log_ratio", "standard_error")
 _NO_TIES = "There are no ties between different people with a label."
@@ -28,10 +27,7 @@ _TWO_GROUPS = "With two groups, the ties cannot tell one group's own preference 
 _LIMITS = {
     ("same", "infinite"): "The ratio is infinite: given the rest of the model, no tie leads across groups.",
     ("same", "zero"): "The ratio tends to 0: given the rest of the model, no tie stays within a group.",
-    (
-        "closer",
-        "infinite",
-    ): "The ratio is infinite: every tie spans the smallest gap that the rest of the model allows.",
+    ("closer", "infinite"): "The ratio is infinite: every tie spans the least gap that the rest of the model allows.",
     ("closer", "zero"): "The ratio tends to 0: every tie spans the largest gap that the rest of the model allows.",
 }
 

@@ -7,9 +7,8 @@ from time import monotonic
 
 from homophily.support.errors import InputError
 from homophily.support.feedback import Advance, unreported
+from homophily.support.limits import MOST_HOURS
 
-MOST_HOURS = 1.0
-"""For one set of draws, unless `HOMOPHILY_MAX_HOURS` allows more."""
 _LAPS, _LAP_SECONDS = 3, 0.7
 
 

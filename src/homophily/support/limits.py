@@ -16,6 +16,8 @@ MOST_MATRIX_NODES = 500_000_000
 MOST_SIGMA_CELLS = 50_000_000
 """Regions times groups squared, where each group's contacts are held apart."""
 MOST_RESAMPLES = 1_000_000
+MOST_HOURS = 1.0
+"""For one set of draws, unless `HOMOPHILY_MAX_HOURS` allows more."""
 MOST_RESULT_VALUES = 100_000_000
 """Rows times columns times draws, for one variable of one place."""
 MOST_MIXING_GROUPS = 3000
@@ -27,6 +29,10 @@ MOST_KERNEL_PAIRS = 5e9
 """Pairs of regions within reach of each other."""
 MOST_KERNEL_NEIGHBOURS = 50_000_000
 """Regions times nearest neighbours."""
+MOST_PREFERENCE_GROUPS = 500
+"""Groups that each have their own ratio."""
+MOST_PREFERENCE_TERMS = 20_000_000
+"""Pairs of units, and cells times subsets of variables."""
 
 # Inference
 MOST_FIT_REGIONS = 5000

@@ -14,9 +14,8 @@ import numpy as np
 
 from homophily.support.arrays import Floats, Ints
 from homophily.support.errors import InputError
+from homophily.support.limits import MOST_PREFERENCE_TERMS
 
-MOST_PREFERENCE_TERMS = 20_000_000
-"""Pairs of units, and cells times subsets of variables."""
 _MOST_LOOKUPS = 20 * MOST_PREFERENCE_TERMS
 _LOOKUPS_AT_ONCE = 2**21
 
