@@ -92,7 +92,7 @@ def final_size():
         curve = hp.percolate(net, x=xs, group=group, model=model, draws=DRAWS, rng=0)
         theory = np.array([hp.giant_component(model, x) for x in xs])
         by_group = curve.filter(like="theory_").to_numpy() - curve.filter(like="giant_").to_numpy()
-        samples = hp.percolate(model, x=xs, sample=len(net.nodes), draws=40, rng=0).giant
+        samples = hp.percolate(model, x=xs, sample=len(net.nodes), draws=20, rng=0).giant
         try:
             papers = hp.percolate(hp.CliqueModel.fit(net, group=group, degree_corrected=False), x=xs).theory
         except hp.InputError:

@@ -104,3 +104,12 @@ def test_the_figure_of_compositions(net):
     np.testing.assert_array_equal(ax.lines[0].get_xdata(), three.fitted[three["size"] == 2])
     with pytest.raises(hp.InputError, match="result of clique_homophily"):
         clique_figures.homophily_by_size(three)
+
+
+def test_every_command_can_be_told_the_ends(cli, tmp_path):
+    (tmp_path / "t.csv").write_text("who,first,second\n1,2,3\n2,3,1\n3,4,\n4,,\n")
+    (tmp_path / "n.csv").write_text("id,team\n1,a\n2,a\n3,a\n4,b\n")
+    given = [tmp_path / "t.csv", "--nodes", tmp_path / "n.csv", "--group", "team", "--ends", "who", "first,second"]
+    cliques = pd.read_csv(io.StringIO(cli("cliques", *given, "--format", "csv").out))
+    assert cliques[["size", "cliques"]].to_numpy().tolist() == [[2, 1], [3, 1]]
+    assert "5 directed ties among 4 nodes" in cli("percolation", *given, "--keep", "1", "--draws", 5).err

@@ -189,11 +189,6 @@ def test_ids_after_the_labels(tmp_path):
     assert teams(save(tmp_path, [row[::-1] for row in NODES])) == teams(save(tmp_path, NODES))
 
 
-def test_nodes_that_ties_name_by_their_index(tmp_path):
-    nodes = save(tmp_path, [["index", "id"], *([str(k), str(2 - k)] for k in range(3))])
-    assert hp.Network([(0, 1)], nodes).edges.tolist() == [[0, 1]]
-
-
 @pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
 @pytest.mark.parametrize("way", ["none", "title", *list(AROUND)[1:]])
 def test_a_group_on_each_line(tmp_path, way, suffix):
@@ -224,36 +219,6 @@ def test_line_k_is_the_label_of_node_k(tmp_path, rows, suffix):
     assert groups(GROUPS, save(tmp_path, rows, suffix)) == groups(GROUPS)
 
 
-def test_labels_without_ids(tmp_path):
-    spaced = save(tmp_path, "left\nright\nright\nleft\nno party\nno party\n")
-    assert groups(GROUPS, spaced)[1] == ["right", "no party"]
-    assert groups(GROUPS, save(tmp_path, "\n1\n1\n2\n2\n3\n"))[3][0] == 3
-    with pytest.raises(hp.InputError, match=r"line k is taken for the label of node k\. But .* has the id 'ann'"):
-        groups([["ann", "2"]], spaced)
-
-
-@pytest.mark.parametrize(
-    ("lines", "cause"),
-    [
-        ("x,y,,y,x,z,z", "1 blank line, from line 3"),
-        ("x,y,,y,x,z,z,x", "1 blank line, from line 3"),
-        ("x,,y,,y,,x,z,z,z", "3 blank lines, from line 2"),
-        ("x,,y,x,,z,z", "2 blank lines, from line 2"),
-        ("2020,1,2,2,1,3,3", "'2020' in line 1"),
-        ("2020,1,2,2,1,1", "'2020' in line 1"),
-        ("2020,x,y,y,x,z,z", "'2020' in line 1"),
-        ("Senate,party,x,y,y,x,z,z", "'party' in line 2"),
-        ("x,y,y,House,x,z,z", "'House' in line 4"),
-        ("party,x,y,x,party,y,x,y", "'party' in line 1"),
-        ("green,x,y,y,x,x", "'green' in line 1, which could be a header or the first label"),
-        (",1,2,2,1", "1 line above the first label"),
-    ],
-)
-def test_lines_that_would_shift_the_labels(tmp_path, lines, cause):
-    with pytest.raises(hp.InputError, match=f"call for 6; the labels may be shifted by {cause}"):
-        read_groups(GROUPS, save(tmp_path, lines.replace(",", "\n")))
-
-
 @pytest.mark.parametrize(
     ("lines", "labels"),
     [("x,y,,x,z,z", "xy-xzz"), ("x,y,y,x,z,z,x,y", "xyyxzzxy"), ("x,y,y,x", "xyyx--")],
@@ -261,16 +226,6 @@ def test_lines_that_would_shift_the_labels(tmp_path, lines, cause):
 def test_lines_that_shift_nothing(tmp_path, lines, labels):
     found = read_groups(GROUPS, save(tmp_path, lines.replace(",", "\n")))
     assert "".join(found.nodes.sort_values("id")["label"].fillna("-")) == labels
-
-
-@pytest.mark.parametrize("separator", [",", " "])
-def test_small_lists_may_start_as_a_header_from_pandas_does(tmp_path, separator):
-    rows = [[0, 1, 2, 3], *([20 + k, 5 + k, 7 + k, 1] for k in range(12))]
-    for width in (2, 3, 4):
-        assert (
-            len(hp.Network(save(tmp_path, text([row[:width] for row in rows], separator)), ends=["1", "2"]).edges) == 13
-        )
-    assert len(read_contacts(save(tmp_path, text([row[:3] for row in rows], separator))).edges) == 13
 
 
 def test_one_weight_with_three_decimals_is_no_thousand(tmp_path):

@@ -9,6 +9,7 @@ from homophily.support.errors import InputError
 
 if TYPE_CHECKING:
     from homophily.cliques.model import CliqueModel
+    from homophily.data.networks.network import Network
 
 
 class Base(StrEnum):
@@ -85,4 +86,15 @@ def read_model(
         homophily=_by_size(homophily, "--homophily"),
         degree=_by_size(degree, "--degree"),
         base=base.value,
+    )
+
+
+def read_ties(file: str, options: dict[str, Any]) -> Network:
+    """A static network, read with those of the options that the command has."""
+    from homophily.data.networks.network import Network
+
+    if options["layout"] != "ties":
+        raise InputError("--ends and --header are for the layout 'ties'. Head the columns of groups or contacts.")
+    return Network(
+        file, **{name: options.get(name) for name in ("nodes", "weight", "directed", "ends", "header", "missing")}
     )

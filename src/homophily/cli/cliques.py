@@ -7,8 +7,18 @@ from typing import Annotated, Any
 
 import typer
 
-from homophily.cli._clique_options import Base, BaseOption, MaxCliquesOption, limit
-from homophily.cli.options import Format, FormatOption, GroupOption, MissingOption, NodesOption, OutOption, SeedOption
+from homophily.cli._clique_options import Base, BaseOption, MaxCliquesOption, limit, read_ties
+from homophily.cli.options import (
+    EndsOption,
+    Format,
+    FormatOption,
+    GroupOption,
+    HeaderOption,
+    MissingOption,
+    NodesOption,
+    OutOption,
+    SeedOption,
+)
 from homophily.cli.output import collected_notes, emit
 from homophily.support.errors import InputError
 from homophily.support.feedback import note
@@ -54,6 +64,8 @@ def command(
     group: GroupOption = None,
     nodes: NodesOption = None,
     missing: MissingOption = None,
+    ends: EndsOption = None,
+    header: HeaderOption = None,
     layout: Annotated[CliqueInput, typer.Option(help="Ties, ready-made groups, or timed contacts.")] = CliqueInput.ties,
     step: Annotated[
         float | None, typer.Option(metavar="TIME", help="The length of a time step, in the contacts' unit.")
@@ -113,8 +125,12 @@ def command(
     reading: dict[str, Any] = {"group": group, "nodes": nodes, "missing": missing, "layout": layout.value}
     reading |= {"step": step, "merge": _merge(merge, group), **limit(max_cliques)}
     _check_options(show, arguments)
-    networks = files[0] if len(files) == 1 else {file: file for file in files}
     with collected_notes() as notes:
+        sources: dict[str, Any] = {file: file for file in files}
+        if ends or header is not None:
+            sources = {file: read_ties(file, arguments) for file in files}
+            reading |= {"nodes": None, "missing": None}
+        networks = sources[files[0]] if len(files) == 1 else sources
         if show is CliqueTable.homophily:
             frame = clique_homophily(
                 networks,
@@ -135,7 +151,7 @@ def command(
             arguments["base"] = None  # The report would list it as a setting.
         else:
             make = fit_max_entropy if show is CliqueTable.fit else partial(clique_compositions, fit=True)
-            frame = make(files[0], sizes=size, base=base.value, interactions=interactions, **reading)
+            frame = make(networks, sizes=size, base=base.value, interactions=interactions, **reading)
     if size and show is CliqueTable.homophily:
         if absent := sorted(set(size) - set(frame["size"].dropna())):
             note(f"There are no cliques of {', '.join(map(str, absent))}.")

@@ -22,7 +22,7 @@ SECTIONS = {
 
 def command(
     edges: Annotated[
-        str, typer.Argument(metavar="EDGES", help="A table of ties, or a GraphML, GML, Matrix Market or .mat file.")
+        str, typer.Argument(metavar="EDGES", help="A table of ties or nominations, a matrix or a graph file.")
     ],
     nodes: options.NodesOption = None,
     group: options.GroupOption = None,
@@ -31,15 +31,11 @@ def command(
     directed: Annotated[
         bool | None,
         typer.Option(
-            "--directed/--undirected", help="Whether ties have a direction. By default only a graph file's can."
+            "--directed/--undirected", help="Whether ties have a direction. By default those of an edge list have none."
         ),
     ] = None,
-    ends: Annotated[
-        tuple[str, str] | None, typer.Option(metavar="COLUMN COLUMN", help="The two columns of ids.")
-    ] = None,
-    header: Annotated[
-        bool | None, typer.Option("--header/--no-header", help="Whether the table of ties has a header row.")
-    ] = None,
+    ends: options.EndsOption = None,
+    header: options.HeaderOption = None,
     missing: options.MissingOption = None,
     joint: shared.JointOption = False,
     by: options.ByOption = None,

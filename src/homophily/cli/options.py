@@ -56,7 +56,16 @@ NodesOption = Annotated[
     typer.Option("--nodes", metavar="FILE", help="A table of people: their ids, then columns such as gender."),
 ]
 WeightOption = Annotated[str | None, typer.Option("--weight", metavar="COLUMN", help="The column of tie weights.")]
+EndsOption = Annotated[
+    tuple[str, str] | None,
+    typer.Option(
+        "--ends", metavar="COLUMN COLUMN", help="The two columns of ids. For nominations: id friend1,friend2,friend3."
+    ),
+]
+HeaderOption = Annotated[
+    bool | None, typer.Option("--header/--no-header", help="Whether the table of ties has a header row.")
+]
 MissingOption = Annotated[
     list[str] | None,
-    typer.Option("--missing", metavar="LABEL", help="A label that means 'unknown', such as NA. Repeat it for several."),
+    typer.Option("--missing", metavar="LABEL", help="A mark for a missing value, such as 99. Repeat it for several."),
 ]

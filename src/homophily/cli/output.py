@@ -48,7 +48,8 @@ def collected_notes() -> Iterator[list[str]]:
     notes: list[str] = []
 
     def keep(record: logging.LogRecord) -> bool:
-        notes.append(record.getMessage())
+        if record.levelno >= logging.WARNING:
+            notes.append(record.getMessage())
         return True
 
     logger.addFilter(keep)

@@ -16,9 +16,20 @@ from homophily.cli._clique_options import (
     SharesOption,
     limit,
     read_model,
+    read_ties,
 )
 from homophily.cli._paths import read_grid, read_path
-from homophily.cli.options import Format, FormatOption, MissingOption, NodesOption, OutOption, SeedOption, WeightOption
+from homophily.cli.options import (
+    EndsOption,
+    Format,
+    FormatOption,
+    HeaderOption,
+    MissingOption,
+    NodesOption,
+    OutOption,
+    SeedOption,
+    WeightOption,
+)
 from homophily.support.errors import InputError
 
 if TYPE_CHECKING:
@@ -66,6 +77,8 @@ def command(
     nodes: NodesOption = None,
     group: OneGroupOption = None,
     missing: MissingOption = None,
+    ends: EndsOption = None,
+    header: HeaderOption = None,
     weight: WeightOption = None,
     directed: Annotated[
         bool | None,
@@ -183,10 +196,9 @@ def command(
 
 def _read(file: str, options: dict[str, Any]) -> People:
     from homophily.data.networks.groups import read_contacts
-    from homophily.data.networks.network import Network
 
-    if options["layout"] is NetworkLayout.ties:
-        return Network(file, options["nodes"], **{name: options[name] for name in ("weight", "directed", "missing")})
+    if options["layout"] is NetworkLayout.ties or options["ends"] or options["header"] is not None:
+        return read_ties(file, options)
     if options["weight"] or options["directed"] or options["transmissibility"] is None:
         raise InputError("Timed contacts need --transmissibility, and have neither --weight nor --directed.")
     return read_contacts(file, options["nodes"], missing=options["missing"])

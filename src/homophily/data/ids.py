@@ -21,7 +21,9 @@ _ROUNDED = r"^\d([.,]\d+)?[eE]\+\d+$"
 def text_keys(text: pa.Array) -> pa.Array:
     """What the spellings of one id share: `01001`, `1001.0`, `1,001` and `0500000US01001` all give `1001`."""
     if not pc.all(pc.ascii_is_decimal(text)).as_py():
-        text = pc.replace_substring_regex(pc.utf8_lower(tidy(text)), PREFIX + r"(\w+)$", r"\1")
+        text = pc.replace_substring_regex(
+            pc.utf8_lower(pc.utf8_normalize(tidy(text), "NFKC")), PREFIX + r"(\w+)$", r"\1"
+        )
         grouped = pc.match_substring_regex(text, r"^\d{1,3}([,. ']\d{3})+$")
         text = pc.if_else(grouped, pc.replace_substring_regex(text, r"\D", ""), text)
     return pc.if_else(pc.ascii_is_decimal(text), pc.ascii_lpad(pc.ascii_ltrim(text, "0"), 1, "0"), text)

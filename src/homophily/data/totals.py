@@ -1,14 +1,14 @@
 """Rows and labels that are called a total, or a statistic such as an average."""
 
 import re
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from homophily.io.labels import spell
+from homophily.io.layout import NUMBER
 from homophily.io.table import Table
 from homophily.support.arrays import Bools, Floats, Ints
 from homophily.support.errors import InputError
@@ -48,34 +48,41 @@ def called_statistic(labels: pa.Array, *, averages: bool) -> Bools:
     return _called(labels, f"{_STATISTIC}|{_AVERAGE}" if averages else _STATISTIC)
 
 
-def without_total_row(table: Table) -> Table:
-    """Leave out the one row of totals of any kind of table.
+def without_total_row(table: Table, is_id: Callable[[str], bool] | None = None) -> Table:
+    """Leave out a last or first row of totals, of any kind of table.
 
-    That is a last row that starts with "Total"; or a first or last row that starts with a word such as "Sum", or with
-    nothing, and that holds the sum of some column.
+    The row starts with nothing, or with a word such as `Total` or `Sum` that no other row has and that `is_id` does
+    not know. And it holds the sum of a column, or is unlike the others in which of its cells are numbers or empty.
+    Without `is_id`, a last row that starts with `Total` needs neither.
     """
-    if len(table) < 2 or not table.columns:
-        return table
-    for name in table.columns[: 1 + table.columns[0].startswith("Unnamed: ")]:
-        column = table.frame[name]
-        for row, rest in ((len(table) - 1, slice(-1)), (0, slice(1, None))):
-            start = spell(column.iloc[row]).strip()
-            if (start and not _MAYBE_TOTAL.fullmatch(start)) or column.iloc[rest].isin([column.iloc[row]]).any():
-                continue
-            if (row and _SURELY_TOTAL.fullmatch(start)) or _holds_a_sum(table, row):
-                note(f"Left out the total in {table.where(row)}.")
-                return table.take(rest)
+    columns = table.columns[len(table.columns) > 2 and table.columns[0].startswith("Unnamed: ") :]
+    for row, rest in ((len(table) - 1, slice(-1)), (0, slice(1, None))) if len(table) > 2 and columns else ():
+        start = spell(table.frame[columns[0]].iloc[row]).strip()
+        if start and not _MAYBE_TOTAL.fullmatch(start):
+            continue
+        own, others = table.take([row]), table.take(rest)
+        if start and ((is_id and is_id(start)) or others.frame[list(columns[:3])].isin([start]).any(axis=None)):
+            continue
+        unlike = start and any(_kinds(own, name).isdisjoint(_kinds(others.head(), name)) for name in columns[:2])
+        if (
+            (row and not is_id and _SURELY_TOTAL.fullmatch(start))
+            or unlike
+            or any(_is_sum(own, others, name) for name in columns[1:30])
+        ):
+            note(f"Left out the total in {table.where(row)}.")
+            return others
     return table
 
 
-def _holds_a_sum(table: Table, row: int) -> bool:
-    for name in table.columns:
-        with suppress(InputError):
-            (own,) = table.take([row]).numbers(name)
-            rest = np.delete(np.nan_to_num(table.numbers(name, allow_missing=True, strict=False)), row)
-            if np.count_nonzero(rest) > 2 and own and np.isclose(own, rest.sum(), rtol=1e-6):
-                return True
-    return False
+def _kinds(table: Table, column: str) -> set[str]:
+    return {cell and ("number" if NUMBER.fullmatch(cell) else "word") for cell in table.text(column)}
+
+
+def _is_sum(row: Table, others: Table, column: str) -> bool:
+    if not row.is_numeric(column):
+        return False
+    parts = np.nan_to_num(others.numbers(column, allow_missing=True, strict=False))
+    return bool(np.count_nonzero(parts) > 1 and np.isclose(row.numbers(column)[0], parts.sum(), rtol=1e-6))
 
 
 def drop_total_rows(table: Table, codes: Ints, labels: pa.Array, people: Floats, others: Sequence[str]) -> Bools:

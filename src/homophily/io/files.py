@@ -28,7 +28,8 @@ _DECOMPRESSORS: dict[str, Callable[..., Any]] = {
     ".zst": zstd.open,
 }
 _DATA = re.compile(
-    r"\.(csv|tsv|txt|dat|json|parquet|xlsx|dta|sav|shp|gpkg|geojson|edges|gml|graphml|gexf|net|dl|adjlist|mtx)"
+    r"\.(csv|tsv|txt|dat|json|parquet|xlsx|dta|sav|shp|gpkg|geojson"
+    r"|edges|gml|graphml|gexf|net|paj|dl|hif|adj|adjlist|mtx|mat)"
 )
 """The extensions of the members of an archive that are read."""
 _NOT_DATA = re.compile(r"(\.|readme|licen[cs]e|metadata).*|.*(codebook\.txt|-column-metadata\.csv|-table-notes\.txt)")

@@ -25,8 +25,6 @@ type TableInput = str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | pd
 """A path, a glob or a list of them; a pandas frame; or any frame that exports Arrow, such as one from Polars."""
 
 _ID_NAME = re.compile(r"(\w+_)?(id|fips|geoid|geo_id|code)|region|zcta5?|zip|tract|county|nuts\d?|node")
-_LARGEST = 1e100
-"""Larger numbers count as infinite, since sums of their squares could be."""
 _UNNAMED = re.compile(r"Unnamed: \d+(\.\d+)?")
 
 
@@ -204,8 +202,7 @@ class Table:
                 raise self.refusal(row, names[written[at]], unclear.reason) from None
         if codes := [float(mark) for mark in marks if re.fullmatch(r"-?\d+(\.\d+)?", mark)]:
             values[np.isin(values, codes)] = np.nan
-        infinite = (values > _LARGEST) | (values < -_LARGEST)
-        faults = [(infinite if allow_missing else infinite | np.isnan(values), "is not a finite number")]
+        faults = [(np.isinf(values) if allow_missing else ~np.isfinite(values), "is not a finite number")]
         if minimum is not None:
             faults.append((values < minimum, "is negative" if minimum == 0 else f"is below {minimum:g}"))
         for wrong, reason in faults:

@@ -42,8 +42,9 @@ def named_ends(names: Sequence[str]) -> list[str] | None:
 
 
 def given_ends(table: Table, ends: Sequence[str]) -> list[str]:
-    """The option `ends` in the table's own spelling."""
-    if isinstance(ends, str) or len(columns := [table.column(name) for name in ends]) < 2:
+    """The option `ends` in the table's own spelling. Several nominees' columns may be joined by commas."""
+    names = [part for name in ends for part in ([name] if table.has(name) else str(name).split(","))]
+    if isinstance(ends, str) or len(columns := list(map(table.column, names))) < 2:
         raise InputError(f"`ends` must name two columns of {table.name}, not {ends!r}.")
     return columns
 

@@ -5,10 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from homophily.data.ids import id_keys
 from homophily.data.networks.end_columns import named_ends
-from homophily.data.networks.mentions import TOTAL, sample
+from homophily.data.networks.mentions import sample
+from homophily.data.totals import called_total
 from homophily.io.graphs.graph import Graph, bipartite_error
 from homophily.io.graphs.matrices import from_matrix
 from homophily.io.labels import encode_text, spell
@@ -97,7 +99,7 @@ def _named_both_ways(table: Table, directed: bool | None) -> Graph | None:
     attributes = [other for other in names if other != name and not table.is_row_number(other)]
     if any(_key(other).isdecimal() for other in attributes) or (name is None and not _has_gaps(values)):
         return None
-    if TOTAL.fullmatch(down[-1]) and np.allclose(values[-1, :-1], values[:-1, :-1].sum(axis=0)):
+    if called_total(pa.array(down[-1:]))[0] and np.allclose(values[-1, :-1], values[:-1, :-1].sum(axis=0)):
         table, values, down = table.take(slice(-1)), values[:-1, :-1], down[:-1]
     return _graph(
         table, values, None if name is None and down[0] == "0" and _are_numbers(down) else down, attributes, directed

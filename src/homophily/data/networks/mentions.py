@@ -11,14 +11,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from homophily.data.ids import encoded_ids, text_keys
+from homophily.data.totals import without_total_row
 from homophily.io.labels import as_labels, as_text, encode_text, spell
-from homophily.io.layout import NUMBER
 from homophily.io.table import Table
 from homophily.support.arrays import Bools, Ints, Labels
 from homophily.support.codes import rank_codes
-from homophily.support.feedback import note
-
-TOTAL = re.compile(r"(?i)((grand[ _])?totals?|sum|summe|(ins)?gesamt|all):?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,36 +127,9 @@ def share_among(keys: pa.Array, others: pa.Array) -> float:
 
 
 def without_row_of_sums(table: Table, nodes: Table | Mentions | None = None) -> Table:
-    """Leave out a last or first row of totals, but never a node that happens to be called `Total`.
+    """Leave out a row of totals, but never one of `nodes` that happens to be called `Total`."""
 
-    The row starts with such a word, which no other row and none of `nodes` has, or with nothing. And it holds the sum
-    of a column, or is unlike the other rows in which of its first cells are numbers, words or empty.
-    """
-    columns = table.columns[table.columns[0].startswith("Unnamed: ") and len(table.columns) > 2 :][:8]
-    for row, rest in ((len(table) - 1, slice(-1)), (0, slice(1, None))) if len(table) > 2 else ():
-        start = spell(table.frame[columns[0]].iloc[row]).strip()
-        if start and not TOTAL.fullmatch(start):
-            continue
-        own, others = table.take([row]), table.take(rest)
-        if start and (_is_known(start, nodes) or others.frame[list(columns[:3])].isin([start]).any(axis=None)):
-            continue
-        unlike = start and any(_kinds(own, name).isdisjoint(_kinds(others.head(), name)) for name in columns[:2])
-        if unlike or any(_is_sum(own, others, name) for name in columns[1:]):
-            note(f"Left out the total in {table.where(row)}.")
-            return others
-    return table
+    def is_node(word: str) -> bool:
+        return nodes.includes(word) if isinstance(nodes, Mentions) else word.lower() in node_keys(nodes).to_pylist()
 
-
-def _is_known(word: str, nodes: Table | Mentions | None) -> bool:
-    return nodes.includes(word) if isinstance(nodes, Mentions) else word.lower() in node_keys(nodes).to_pylist()
-
-
-def _kinds(table: Table, column: str) -> set[str]:
-    return {cell and ("number" if NUMBER.fullmatch(cell) else "word") for cell in table.text(column)}
-
-
-def _is_sum(row: Table, others: Table, column: str) -> bool:
-    if not (row.is_numeric(column) and others.is_numeric(column)):
-        return False
-    parts = np.nan_to_num(others.numbers(column, allow_missing=True))
-    return bool(np.count_nonzero(parts) > 2 and np.isclose(row.numbers(column)[0], parts.sum(), rtol=1e-6))
+    return without_total_row(table, is_node)
