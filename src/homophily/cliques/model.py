@@ -9,7 +9,7 @@ import pandas as pd
 
 from homophily.cliques.index import coleman, pairs_among, same_share
 from homophily.cliques.laws.generator import Layer, generate, require_room
-from homophily.cliques.laws.one_attribute import BASES, Law, fit_law
+from homophily.cliques.laws.one_attribute import BASES, fit_law
 from homophily.cliques.laws.roles import Cliques, RoleModel, alike_pairs, poisson_roles, tilted
 from homophily.cliques.parameters import read_activity, read_by_size, read_compositions
 from homophily.cliques.reading import (
@@ -214,7 +214,7 @@ class CliqueModel:
                 f"A homophily of {homophily:g} is infeasible for this model's cliques of {size}."
             ) from None
 
-    def layers(self, laws: Mapping[int, Law | Cliques] | None = None) -> list[Any]:
+    def layers(self, laws: Mapping[int, Any] | None = None) -> list[Any]:
         """The cliques of each size as the numerical code takes them, perhaps with other `laws` for some sizes."""
         if self._roles is not None:
             return [(laws or {}).get(layer.size, layer) for layer in self._roles.layers]
