@@ -131,7 +131,7 @@ def vaccination():
 def compare():
     cells = {}
     for name in ("Twitch", "LastFM, 18 groups", "Add Health 50", "Rice31"):
-        for statistic, network, model in fitted(name)[2].compare(rng=0).itertuples(index=False):
+        for statistic, network, model in hp.compare_model(fitted(name)[2], rng=0).itertuples(index=False):
             cells.setdefault(statistic, {"Network / model": statistic})[name] = f"{network:.3g} / {model:.3g}"
     publish(PAGE, "compare", list(cells.values()))
 

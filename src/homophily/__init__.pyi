@@ -26,6 +26,7 @@ from .measures.preference import preference as preference
 from .measures.segregation import segregation as segregation
 from .measures.sources.block_model import BlockModel as BlockModel
 from .measures.split_modularity import split_modularity as split_modularity
+from .percolation.comparison import compare_model as compare_model
 from .percolation.epidemics import critical_transmissibility as critical_transmissibility
 from .percolation.epidemics import final_size as final_size
 from .percolation.epidemics import herd_immunity as herd_immunity

@@ -62,7 +62,7 @@ def test_a_sample_of_any_size_is_simple_and_repeats(model, nodes):
 
 
 def test_the_table_against_networkx(model):
-    table = model.compare(rng=0).set_index("statistic")
+    table = hp.compare_model(model, rng=0).set_index("statistic")
     expected = {
         "mean degree": 2 * len(GRAPH.edges) / 1000,
         "largest degree": max(dict(GRAPH.degree).values()),
@@ -71,12 +71,12 @@ def test_the_table_against_networkx(model):
     }
     assert table.network[list(expected)].to_dict() == pytest.approx(expected)
     assert table.model["threshold"] == hp.percolation_threshold(model)
-    papers = hp.CliqueModel.fit(NET, group="g", degree_corrected=False).compare(rng=0).set_index("statistic")
+    papers = hp.compare_model(hp.CliqueModel.fit(NET, group="g", degree_corrected=False), rng=0).set_index("statistic")
     spread = "standard deviation of degree"
     assert papers.model[spread] < 0.7 * table.network[spread]
     assert table.model[spread] == pytest.approx(table.network[spread], rel=0.05)
     with pytest.raises(hp.InputError, match="not fitted"):
-        hp.CliqueModel(shares=[1], homophily=0, degree={2: 1}).compare()
+        hp.compare_model(hp.CliqueModel(shares=[1], homophily=0, degree={2: 1}))
 
 
 def test_max_size_breaks_cliques_and_keeps_their_ties(model):

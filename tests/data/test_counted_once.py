@@ -258,3 +258,64 @@ def test_sparse_lines_that_all_start_with_total(shared):
     names = set(lines.label)
     finest = lines[lines.label.isin([a for a in names if not any(b != a and b.startswith(a) for b in names)])]
     assert read(finest, group="label", count="estimate").counts.sum() == 5_706_494
+
+
+def test_a_withheld_count_does_not_hide_a_total():
+    frame = pd.concat([WIDE, WIDE[list("abc")].sum().to_frame().T.assign(region="England")]).astype(object)
+    frame.iloc[1, 2] = "*"
+    for label in ("England", "Total"):
+        try:
+            found = read_population(frame.replace({"England": label}), counts=list("abc"), missing="*")
+        except InputError as error:
+            assert "'England' in the regions looks like the total" in str(error)
+        else:
+            assert found.counts.tolist() == np.delete(WARDS, 1, axis=0).tolist()
+
+
+def test_parts_may_be_sums_of_each_other():
+    parts = [LONG.assign(sex="f"), LONG.assign(sex="m", n=LONG.n.to_numpy()[::-1])]
+    frame = pd.concat([*parts, LONG.assign(sex="Total", n=parts[0].n + parts[1].n)])
+    found = read_populations(frame, by="sex", region="region", group="group", count="n")
+    assert found["Total",].counts.sum() == 2 * WARDS.sum()
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("strata", [False, True])
+def test_weighted_people_are_added_up(seed, strata):
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(
+        {"region": rng.integers(0, 8, 300), "group": rng.choice(list("abc"), 300, p=[0.8, 0.15, 0.05])}
+    )
+    weights = frame.group.map({"a": 120.5, "b": 40.25, "c": 33.1}) if strata else rng.gamma(2, 3, 300)
+    frame = frame.assign(age=rng.integers(18, 80, 300), sex=rng.choice(["f", "m"], 300), n=weights)
+    assert read(frame).counts.sum() == pytest.approx(frame.n.sum())
+
+
+def test_nested_codes_with_some_parts_absent():
+    frame = hierarchy().query("region not in ['XX12', 'XX24', 'XX31']")
+    with pytest.raises(InputError, match="'XX', 'XX1', 'XX2', 'XX3' in column 'region' look like totals"):
+        read(frame)
+    frame = frame[frame.region != "XX"]
+    levels = frame.region.str.len().map({3: "District", 4: "Ward"})
+    with pytest.raises(InputError, match="mixes the levels"):
+        read(frame.assign(level=levels, region=frame.region.str[::-1].str.lower()))
+
+
+def test_a_national_row_that_includes_people_of_no_region():
+    counts = people(np.random.default_rng(4), 200, 3)
+    frame = as_long(np.vstack([counts, 1.03 * counts.sum(axis=0) // 1]), [*range(200), "Nation"], list("abc"))
+    assert read(frame).counts.sum() == counts.sum()
+
+
+@pytest.mark.parametrize("name", ["Moe", "Median Heights", "Average", "Fair Share", "Total Charter", "All Saints"])
+def test_names_alone_refuse_nothing(name):
+    assert read(LONG.replace({"XX34": name})).counts.sum() == WARDS.sum()
+    assert read(LONG.replace({"a": "PC", "b": "total_white"})).counts.sum() == WARDS.sum()
+
+
+def test_stacked_tables_and_corrected_rows(tmp_path):
+    (tmp_path / "t.csv").write_text(f"{WIDE.to_csv(index=False)}\nYear 2011\n{WIDE.assign(a=70).to_csv(index=False)}")
+    with pytest.raises(InputError, match="row 17: every region is listed again"):
+        read_population(tmp_path / "t.csv", counts=list("abc"))
+    with pytest.raises(InputError, match="'XX11' is also in row 0"):
+        read(pd.concat([LONG, LONG[:1].assign(n=99)]))

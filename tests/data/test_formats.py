@@ -37,6 +37,14 @@ def test_stata_and_spss_give_their_value_labels(tmp_path):
         assert (found.groups[0].tolist(), found.counts.tolist()) == (["Māori", "White"], [[1, 1], [2, 0]])
 
 
+def test_labels_hide_no_missing_code_and_merge_no_regions(tmp_path):
+    frame = PUPILS.fillna(-9).assign(n=[1.0, 2, 3, 4, 5]).astype("int32")
+    labels = {"race": RACES | {-9: "Refused"}, "school": {1: "Cedar", 2: "Cedar"}, "n": {1: "one"}}
+    frame.to_stata(tmp_path / "a.dta", write_index=False, value_labels=labels, version=118)
+    found = read_population(tmp_path / "a.dta", region="school", group="race", count="n", missing=[-9])
+    assert (found.regions.tolist(), found.counts.tolist()) == (["Cedar (1)", "Cedar (2)"], [[2, 1], [7, 0]])
+
+
 @pytest.mark.parametrize("name", ["a.gpkg", "a.geojson", "a.shp", "a.parquet", "a.zip"])
 def test_maps_are_tables_with_shapes(tmp_path, name):
     shapes = geopandas.points_from_xy([500_000, 501_000], [4e6, 4e6])

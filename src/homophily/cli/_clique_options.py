@@ -30,6 +30,9 @@ HomophilyOption = Annotated[
 DegreeOption = Annotated[
     str | None, typer.Option("--degree", metavar="LIST", help="Its mean ties per node, by clique size: 2=3,6=3.")
 ]
+DegreeCorrectedOption = Annotated[
+    bool, typer.Option(help="Whether a fitted model keeps the network's degrees, or is the paper's.")
+]
 MaxSizeOption = Annotated[int | None, typer.Option("--max-size", help="Fit the model without larger cliques.")]
 MaxCliquesOption = Annotated[
     float | None,

@@ -9,6 +9,7 @@ import typer
 from homophily.cli._clique_options import (
     Base,
     BaseOption,
+    DegreeCorrectedOption,
     DegreeOption,
     HomophilyOption,
     MaxCliquesOption,
@@ -35,9 +36,7 @@ def command(
     missing: MissingOption = None,
     max_size: MaxSizeOption = None,
     max_cliques: MaxCliquesOption = None,
-    degree_corrected: Annotated[
-        bool, typer.Option(help="With --like, keep the network's degrees. Otherwise fit the paper's model.")
-    ] = True,
+    degree_corrected: DegreeCorrectedOption = True,
     compare: Annotated[
         bool, typer.Option("--compare", help="With --like, print the model beside the network.")
     ] = False,
@@ -63,4 +62,8 @@ def command(
     network, suffix = model.sample(count, rng=seed), "parquet" if parquet else "csv"
     tables = {f"edges.{suffix}": network.edge_table(), f"nodes.{suffix}": network.nodes}
     write_files(out, {name: partial(write_table, table) for name, table in tables.items()})
-    emit(model.compare(rng=seed) if compare else model.table(), format)
+    if not compare:
+        return emit(model.table(), format)
+    from homophily.percolation.comparison import compare_model
+
+    emit(compare_model(model, rng=seed), format)

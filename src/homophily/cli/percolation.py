@@ -8,6 +8,7 @@ import typer
 from homophily.cli._clique_options import (
     Base,
     BaseOption,
+    DegreeCorrectedOption,
     DegreeOption,
     HomophilyOption,
     MaxCliquesOption,
@@ -86,6 +87,7 @@ def command(
     ] = None,
     layout: Annotated[NetworkLayout, typer.Option(help="Ties, or timed contacts.")] = NetworkLayout.ties,
     fit: Annotated[bool, typer.Option("--fit", help="Add the theory of the clique model fitted to NETWORK.")] = False,
+    degree_corrected: DegreeCorrectedOption = True,
     max_size: MaxSizeOption = None,
     max_cliques: MaxCliquesOption = None,
     shares: SharesOption = None,
@@ -180,7 +182,7 @@ def command(
     with collected_notes() as notes:
         network, model = None if file is None else _read(file, arguments), None
         if fit or described or network is None or sample is not None or vary:
-            fitting = {"group": group, "max_size": max_size, **limit(max_cliques)}
+            fitting = {"group": group, "degree_corrected": degree_corrected, "max_size": max_size, **limit(max_cliques)}
             model = read_model(shares, homophily, degree, base, network if fit else None, **fitting)
         if epidemic:
             kind, tables = epidemic, _epidemics.tables(epidemic, network, model, arguments)

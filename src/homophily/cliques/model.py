@@ -50,6 +50,7 @@ class CliqueModel:
     Attributes:
         groups: The groups' labels, in the order of `shares` and of the rows of a matrix of chances.
         degree_corrected: Whether the members of a group can differ in their expected degree.
+        fitted_to: The ties that `fit` was given, each pair once; None for a model that was built by hand.
 
     Raises:
         InputError: A homophily is infeasible. The message gives the feasible range.
@@ -62,7 +63,7 @@ class CliqueModel:
 
     _roles: RoleModel | None = None
     """The model, unless it is the paper's: that needs no list of compositions."""
-    _fitted_to: Network | None = None
+    fitted_to: Network | None = None
 
     def __init__(
         self,
@@ -145,7 +146,7 @@ class CliqueModel:
         present = labelled | model.degree_corrected
         source = clique_source(people, present, variable.name, step, max_cliques)
         ties = (np.cumsum(present) - 1)[source.ties()]
-        model._fitted_to = Network.from_rows(ties, pd.DataFrame({"id": np.flatnonzero(present)}))
+        model.fitted_to = Network.from_rows(ties, pd.DataFrame({"id": np.flatnonzero(present)}))
         if model.degree_corrected:
             model._fit_roles(ties, variable, largest, people.source)
         else:
@@ -241,23 +242,6 @@ class CliqueModel:
         """The parameters, in a row per size: `size`, `homophily`, `degree` and `weight`."""
         columns = {"size": self.degree, "homophily": self.homophily.values(), "degree": self.degree.values()}
         return pd.DataFrame({name: list(column) for name, column in columns.items()}).assign(weight=self.weights)
-
-    def compare(self, network: Any = None, *, rng: Seed = None) -> pd.DataFrame:
-        """The model beside a network: degrees, clustering, cliques and the percolation threshold.
-
-        Args:
-            network: By default the one that the model was fitted to. Each pair of people counts as one tie at most.
-            rng: The seed.
-
-        Returns:
-            A row per `statistic`, with its value in the `network` and the `model`. The model's are measured on one
-            generated network of the same size, but for the threshold, which is the theory's.
-        """
-        from homophily.percolation.comparison import compare_model
-
-        if network is None and self._fitted_to is None:
-            raise InputError("This model was not fitted. Give the network to compare it with.")
-        return compare_model(self, self._fitted_to if network is None else network, random_generator(rng))
 
     def sample(self, nodes: int, *, rng: Seed = None) -> Network:
         """Generate a network. Its `edge_table`, `to_networkx` and `to_igraph` hand it on.

@@ -139,7 +139,7 @@ def read_populations(
     people, kept = tally(places, labels), np.ones(len(places.parts), dtype=bool)
     if roles.values:
         people, labels, kept = finest(places, roles, people, labels)
-    if not people.any():
+    if not people.any() or not kept.any():
         raise InputError(f"{table.name} counts nobody: every count is 0.")
     constant = {name: attribute(places, name, kept) for name in as_names(attributes)}
     variables = tuple(groups) or (WIDE_VARIABLE,)
@@ -165,9 +165,12 @@ def _check_layout(table: Table, groups: list[str], count: list[str], counts: lis
 
 
 def _account(table: Table, places: Places, roles: Roles, people: Floats) -> str:
-    left_out = len(table) - len(places.rows.table)
+    withheld = places.rows.withheld
+    left_out = len(table) - len(places.rows.table) + (0 if withheld is None else int(withheld.sum()))
     return (
-        f"{table.name}: read {roles}; {counted(len(table), 'row')}"
+        f"{table.name}: read {roles}"
+        + (f", and not {listing(roles.others, 8)}" if roles.others else "")
+        + f"; {counted(len(table), 'row')}"
         + (f", of which {left_out:,} left out" if left_out else "")
         + f"; {people.sum():,.0f} people in {counted(len(people), 'region')} and "
         f"{counted(math.prod(people.shape[1:]), 'group')}."

@@ -15,8 +15,8 @@ from homophily.support.wording import listing
 
 _COUNT_NAME = re.compile(r"n|counts?|(tot(al)?_?)?pop(ulation)?(_?\d{4})?|total|freq(uency)?|people|persons|estimate")
 _WEIGHT_NAME = re.compile(
-    r"((survey|sample|sampling|person|final|design|p|pw|d|an|psp|f)_?)?(weights?|wgt|wght|wt)(_?\w{1,4}(?<!kg)(?<!lb)(?<!lbs))?"
-    r"|(per|hh|asec|llcp|fin(al)?)_?wt|p?wgtp|wtssall|wtfinl|gewicht"
+    r"(?!.*(loss|gain|birth|body|baby|over|under|kg$|lbs?$))"
+    r"(.*(weight|wgt|wght|wt|_xw)[a-z]?_?\d*|(weight|wgt|wt)\w*|poids|peso|pond\w*|\w*gewicht|v005)"
 )
 _SHARE = r"(shares?|pct|perc|percent(age)?|proportion|frac(tion)?)"
 _SHARE_NAME = re.compile(rf"{_SHARE}(_.+)?|.*\D_{_SHARE}|%.*|\D*%")  # "under_30_percent" is a group.

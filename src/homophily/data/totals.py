@@ -1,4 +1,4 @@
-"""Rows and labels that are called a total, or a statistic such as an average."""
+"""Rows and labels that are called a total."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -20,19 +20,15 @@ _SURELY_TOTAL = re.compile(
     r"|all[ _](races|sexes|genders|ages|groups|persons|people|regions|categories|usual residents)):?",
     re.IGNORECASE,
 )
-_MAYBE_TOTAL = re.compile(
-    rf"{_SURELY_TOTAL.pattern}|all|both|tot|sum|overall|everyone|(ins)?gesamt|summe|totals?[ _:].+|.+[ _](sub)?total:?",
-    re.IGNORECASE,
+_PLAINLY_TOTAL = (
+    rf"{_SURELY_TOTAL.pattern}|all|both|tot|_?t|sum|overall|everyone|(state|nation)wide|all areas|(ins)?gesamt|summe"
+    r"|zusammen|totale|totaal|totalt|ensemble|totals?[ _:]+(all |pop|person|people|resid|house|stud|pupil|enrol).*"
 )
-_STATISTIC = (
-    r"(.+[ _])?(margins?[ _]of[ _]error|moe|std\.?[ _]?(err|dev)\w*|standard[ _](error|deviation))([ _].+)?"
-    r"|(%|pct|percent(age)?|share)([ _].+)?|\D+[ _](%|pct|percent(age)?|share)|\D+\((%|percent)\)|pc|prozent|anteil"
-    r"|[bcs]\d{4,5}[a-z]?_\w*\d{3}m|median[ _].+|(mean|average)[ _](age|household.*|family.*)"
-)
-_AVERAGE = r"((state|national|regional|city|county|district|overall) )?(average|avg\.?|mean|median|durchschnitt)"
+_MAYBE_TOTAL = re.compile(rf"{_PLAINLY_TOTAL}|totals?[ _:].+|.+[ _](sub)?total:?", re.IGNORECASE)
 
 
-def _called(labels: pa.Array, pattern: str) -> Bools:
+def called(labels: pa.Array, pattern: str) -> Bools:
+    """Which labels match a pattern, in lower case."""
     if pc.all(pc.ascii_is_decimal(labels)).as_py() is not False:
         return np.zeros(len(labels), dtype=bool)
     return pc.match_substring_regex(pc.ascii_lower(labels), f"^(?:{pattern})$").to_numpy(zero_copy_only=False)
@@ -40,12 +36,12 @@ def _called(labels: pa.Array, pattern: str) -> Bools:
 
 def called_total(labels: pa.Array, *, surely: bool = False) -> Bools:
     """Which labels sound like a total or, with `surely`, can be nothing else."""
-    return _called(labels, (_SURELY_TOTAL if surely else _MAYBE_TOTAL).pattern)
+    return called(labels, (_SURELY_TOTAL if surely else _MAYBE_TOTAL).pattern)
 
 
-def called_statistic(labels: pa.Array, *, averages: bool) -> Bools:
-    """Which labels name a percentage, a margin of error or the like. `Average` alone could be a group's label."""
-    return _called(labels, f"{_STATISTIC}|{_AVERAGE}" if averages else _STATISTIC)
+def called_everybody(labels: pa.Array) -> Bools:
+    """Which labels sound like a total, and not like that of one group, as `total_white` does."""
+    return called(labels, _PLAINLY_TOTAL)
 
 
 def without_total_row(table: Table, is_id: Callable[[str], bool] | None = None) -> Table:
@@ -85,32 +81,36 @@ def _is_sum(row: Table, others: Table, column: str) -> bool:
     return bool(np.count_nonzero(parts) > 1 and np.isclose(row.numbers(column)[0], parts.sum(), rtol=1e-6))
 
 
-def drop_total_rows(table: Table, codes: Ints, labels: pa.Array, people: Floats, others: Sequence[str]) -> Bools:
+def drop_total_rows(table: Table, codes: Ints, labels: pa.Array, values: Floats, others: Sequence[str]) -> Bools:
     """Mark the rows to keep: all but those labelled as totals that hold the sum of the rest.
 
     Args:
         table: The rows.
         codes: Each row's region, -1 where it is empty.
         labels: The regions.
-        people: Each row's count, NaN where it is empty.
+        values: The counts `[rows, columns]`, NaN where one is withheld.
         others: Columns in which a row without a region may say "Total".
     """
-    total = np.zeros(len(codes), dtype=bool)
-    if (named := called_total(labels)).any():
-        total = np.append(named, False)[codes]
-        if np.nansum(people[total]) < 0.9 * np.nansum(people[~total]):  # Such as Total Charter School.
-            total = np.append(called_total(labels, surely=True), False)[codes]
-    if len(codes) > 2 and codes[-1] < 0:
-        said = any(_MAYBE_TOTAL.fullmatch(table.take([-1]).text(column)[0]) for column in others)
-        total[-1] = said or np.isclose(people[-1], np.nansum(people[:-1]), rtol=1e-3)
+    named, total = called_total(labels), np.zeros(len(codes), dtype=bool)
+    if not named.any() and codes.min() >= 0:
+        return ~total
+    people = np.nansum(values, axis=1)
+    if people[np.append(named, False)[codes]].sum() < 0.45 * people.sum():  # Such as Total Charter School.
+        named = called_total(labels, surely=True)
+    total = np.append(named, False)[codes]
+    if len(codes) > 2 and len(blank := np.flatnonzero(codes < 0)):
+        total[blank] = np.any([called_total(pa.array(table.take(blank).text(column))) for column in others], axis=0)
+        total[-1] |= codes[-1] < 0 and np.isclose(people[-1], people[:-1].sum(), rtol=1e-3)
     if not total.any():
         return ~total
-    first, rest = int(total.argmax()), float(np.nansum(people[~total]))
-    times = np.nansum(people[total]) / max(rest, 1e-300)
-    if abs(times - round(times)) > 0.01:
+    first, rest = int(total.argmax()), float(people[~total].sum())
+    times = people[total].sum() / max(rest, 1e-300)
+    if abs(times - round(times)) > 0.01 and not (times > 1 and np.isnan(values).any()):
+        if not called_everybody(labels.filter(named)).any() and codes[total].min() >= 0:
+            return np.ones_like(total)
         raise InputError(
-            f"{table.where(first)} looks like a total, but {np.nansum(people[total]):,.10g} is not the sum of the "
-            f"other rows, {rest:,.10g}. Remove it, or rename it if it is a region."
+            f"{table.where(first)} looks like a total, but {people[total].sum():,.10g} is not the sum of the other "
+            f"rows, {rest:,.10g}. Remove it and any other row that is no region, or rename it if it is one."
         )
     note(f"{table.name}: left out {counted(np.count_nonzero(total), 'row')} of totals ({table.where(first)}).")
     return ~total

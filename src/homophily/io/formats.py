@@ -3,7 +3,8 @@
 import io
 import json
 import re
-from collections.abc import Callable, Collection
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from importlib import import_module
 from importlib.util import find_spec
@@ -16,6 +17,7 @@ from homophily.io.census_exports import with_joined_ids, with_plain_ids
 from homophily.io.files import File
 from homophily.io.labels import as_text, spell
 from homophily.io.layout import SAMPLE_ROWS, TableLayout, distinct_names, find_layout
+from homophily.io.missing import Missing, is_missing
 from homophily.io.numerals import as_cell
 from homophily.io.sheet import Sheet, without_filler
 from homophily.io.spreadsheets import SPREADSHEETS, spreadsheet_rows
@@ -59,11 +61,12 @@ def read_sheet(
     header: bool | None,
     names: Collection[str] = (),
     separator: str | None = None,
+    missing: Missing = None,
     unwanted: re.Pattern[str] | None = None,
 ) -> Sheet:
     """Read a whole file; see `read_table`. Columns with `unwanted` names may be left out."""
     if file.suffix in _FRAMES or (file.suffix == ".json" and b'"FeatureCollection"' in file.read(1000)):
-        return _typed_sheet(file)
+        return _typed_sheet(file, missing)
     if is_delimited(file):
         data, separator = _delimited(file, separator)
         commas = separator == "," and not data.startswith(b'"')
@@ -118,7 +121,7 @@ def _json_rows(file: File) -> list[list[str]]:
     return with_joined_ids([[as_cell(cell).encode(errors="replace").decode() for cell in row] for row in rows])
 
 
-def _typed_sheet(file: File) -> Sheet:
+def _typed_sheet(file: File, missing: Missing) -> Sheet:
     """A file that knows its own columns and their types."""
     kind, read = _FRAMES.get(file.suffix, _FRAMES[".geojson"])
     try:
@@ -129,6 +132,8 @@ def _typed_sheet(file: File) -> Sheet:
         raise InputError(f"{file.name} cannot be read as {kind}: {error}") from error
     if isinstance(found, pa.Table):
         return Sheet(found, range(1, len(found) + 1))
+    for name, labels in found.attrs.pop("labels", {}).items():
+        found[name] = _labelled(found[name], labels, missing)
     shapes = found.geometry.array if hasattr(found, "crs") else None
     columns = {
         spell(name): pa.array(column) if column.dtype.kind in "iufb" else as_text(column)
@@ -167,8 +172,28 @@ def _map(file: File) -> pd.DataFrame:
     return geopandas.read_file(source, layer=file.part)
 
 
+def _stata(file: File) -> pd.DataFrame:
+    with pd.read_stata(io.BytesIO(file.read()), iterator=True, convert_categoricals=False) as reader:
+        frame, labels = reader.read(), reader.value_labels()
+        names = zip(frame.columns, reader._lbllist, strict=True)  # pandas has no public way to a column's labels.
+        frame.attrs["labels"] = {column: labels[name] for column, name in names if name in labels}
+    return frame
+
+
 def _spss(file: File) -> pd.DataFrame:
-    return _extra("pyreadstat", "spss", file).read_sav(io.BytesIO(file.read()), apply_value_formats=True)[0]
+    frame, about = _extra("pyreadstat", "spss", file).read_sav(io.BytesIO(file.read()))
+    frame.attrs["labels"] = about.variable_value_labels
+    return frame
+
+
+def _labelled(column: pd.Series, labels: Mapping[Any, str], missing: Missing) -> pd.Series:
+    """The labels of the codes, if all have one. Codes that mark a missing value get none, and namesakes stay apart."""
+    codes = column.dropna().unique()
+    codes = codes[~is_missing(as_text(codes), missing)]
+    if not len(codes) or not labels.keys() >= set(codes):
+        return column
+    uses = Counter(labels[code] for code in codes)
+    return column.map({code: labels[code] + f" ({spell(code)})" * (uses[labels[code]] > 1) for code in codes})
 
 
 _FRAMES: dict[str, tuple[str, Callable[[File], pa.Table | pd.DataFrame]]] = {
@@ -176,6 +201,6 @@ _FRAMES: dict[str, tuple[str, Callable[[File], pa.Table | pd.DataFrame]]] = {
     **dict.fromkeys((".feather", ".arrow"), ("Arrow", lambda file: pa.ipc.open_file(file.read()).read_all())),
     **dict.fromkeys((".sav", ".zsav"), ("an SPSS file", _spss)),
     **dict.fromkeys((".gpkg", ".geojson", ".shp"), ("a map", _map)),
-    ".dta": ("a Stata file", lambda file: pd.read_stata(io.BytesIO(file.read()))),
+    ".dta": ("a Stata file", _stata),
     ".sas7bdat": ("a SAS file", lambda file: pd.read_sas(io.BytesIO(file.read()), format="sas7bdat", encoding="infer")),
 }

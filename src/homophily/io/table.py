@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -260,7 +261,8 @@ def read_table(
         table = source
     elif is_path(source):
         files = find_files(source, role=role)
-        sheets = {file.name: read_sheet(file, header=header, names=names, separator=separator) for file in files}
+        read = partial(read_sheet, header=header, names=names, separator=separator, missing=missing)
+        sheets = {file.name: read(file) for file in files}
         table = join_sheets(source_name(source, role), sheets)
     else:
         geometry = getattr(source, "active_geometry_name", None) if hasattr(type(source), "crs") else None

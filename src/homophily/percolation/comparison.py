@@ -8,16 +8,31 @@ from scipy import sparse
 
 from homophily.cliques.index import pairs_among
 from homophily.cliques.laws.cover import adjacency_of, clique_cover, shared_neighbours
-from homophily.cliques.model import CliqueModel
+from homophily.cliques.model import CliqueModel, require_model
 from homophily.data.networks.network import Network
 from homophily.percolation.on_network import read_network
 from homophily.percolation.thresholds import percolation_threshold
-from homophily.support.errors import UndefinedError
+from homophily.support.arrays import Seed
+from homophily.support.errors import InputError, UndefinedError
+from homophily.support.options import random_generator
 
 
-def compare_model(model: CliqueModel, given: Any, rng: np.random.Generator) -> pd.DataFrame:
-    """The table of `CliqueModel.compare`."""
-    network = read_network(given)
+def compare_model(model: CliqueModel, network: Any = None, *, rng: Seed = None) -> pd.DataFrame:
+    """A clique model beside a network: degrees, clustering, cliques and the percolation threshold.
+
+    Args:
+        model: A `CliqueModel`.
+        network: By default the one that the model was fitted to. Each pair of people counts as one tie at most.
+        rng: The seed.
+
+    Returns:
+        A row per `statistic`, with its value in the `network` and the `model`. The model's are measured on one
+        generated network of the same size, but for the threshold, which is the theory's.
+    """
+    require_model(model)
+    if network is None and model.fitted_to is None:
+        raise InputError("This model was not fitted. Give the network to compare it with.")
+    network, rng = read_network(model.fitted_to if network is None else network), random_generator(rng)
     nodes = len(network.nodes)
     observed = adjacency_of(network.edges if network.weights is None else network.edges[network.weights > 0], nodes)
     if not observed.nnz:

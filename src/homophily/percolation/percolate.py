@@ -75,8 +75,8 @@ def percolate(
     theory: dict[str, Floats] = {}
     if model is not None:
         branching = theory_of(model)
-        reached = np.array([branching.giants(keep)[0] for keep in chances(model.groups)])
-        theory = {"theory": reached @ model.shares}
+        overall, reached = map(np.array, zip(*map(branching.largest, chances(model.groups)), strict=True))
+        theory = {"theory": overall}
         theory |= {f"theory_{label}": column for label, column in zip(model.groups, reached.T, strict=True)}
     simulated: dict[str, Floats] = {}
     if not is_model or sample is not None:

@@ -4,6 +4,7 @@
 UNPACKED_BYTES = 500_000_000
 MOST_EXPANSION = 100
 """Beyond `UNPACKED_BYTES`, how many times its own size a compressed file may unpack to."""
+MOST_COUNT = 1e100
 MOST_TABLE_GROUPS = 10_000
 """Combinations of the group variables' labels."""
 MOST_TABLE_CELLS = 500_000_000
@@ -66,6 +67,8 @@ MOST_GENERATED_TIES = 200_000_000
 MOST_GENERATED_NODES = 200_000_000
 MOST_PIECE_CELLS = 150_000_000
 """In the tables of the pieces into which one clique can fall."""
+MOST_CLIQUE_TERMS = 50_000_000
+"""Pairs of sets of members, over all the different cliques of a model."""
 MOST_POINTS = 1_000_000
 """Cells of a grid of thresholds, points of a curve, or its draws."""
 MOST_CURVE_CELLS = 200_000_000

@@ -8,7 +8,8 @@ import pyarrow as pa
 
 from homophily.data import role_checks
 from homophily.data.tally import repeats
-from homophily.data.tally.counted_once import finest_groups, finest_regions
+from homophily.data.tally.counted_once import check_largest, finest_groups, finest_regions
+from homophily.data.tally.nested_regions import names_several_levels
 from homophily.data.tally.places import Places
 from homophily.data.tally.rows import Roles
 from homophily.data.totals import called_total
@@ -17,12 +18,11 @@ from homophily.io.layout import column_key
 from homophily.io.table import Table
 from homophily.support.arrays import Bools, Floats, Ints
 from homophily.support.codes import rank_codes, sum_by, varies_within
+from homophily.support.errors import InputError
 from homophily.support.feedback import note
 from homophily.support.wording import listing
 
 _MOST_LEVELS = 200
-
-
 _LEVEL_NAME = re.compile("level|lev$|type|kind|geography|tier")
 
 
@@ -43,9 +43,11 @@ def checked(places: Places, roles: Roles, *, each_a_person: bool, allow_shares: 
     if len(present) < len(cells):
         repeats.refuse_other_places(table, roles.others, roles.region, cells, people=False)
         summed = _summed_columns(table, roles.others, cells)
-        repeats.refuse_repeats(table, roles.region, places.of_row, cells, [c for c, _ in summed.values()], rows.values)
+        details = [codes for codes, _ in summed.values()]
         summed = {c: pair for c, pair in summed.items() if len(pair[1]) <= _MOST_LEVELS or not table.is_numeric(c)}
         kept = _without_summed_totals(table.name, summed, cells, rows.people)
+        if kept.all():
+            repeats.refuse_repeats(table, roles.region, places.of_row, cells, details, rows.values)
         note(
             f"{table.name}: "
             + (f"summed over {listing(summed, 10)}." if summed else "added up rows of one region and group.")
@@ -80,7 +82,7 @@ def _without_summed_totals(
 def finest(
     places: Places, roles: Roles, people: Floats, labels: list[pa.Array]
 ) -> tuple[Floats, list[pa.Array], Bools]:
-    """The counts and labels without subtotals among the groups, and which places are none."""
+    """The counts and labels without subtotals among the groups, and which places are no subtotal and lack no count."""
     table, labels = places.rows.table, list(labels)
     for axis, what in enumerate([f"column {column!r}" for column in roles.groups] or ["the columns of counts"]):
         by_group = np.moveaxis(people, axis + 1, 0).reshape(len(labels[axis]), -1)
@@ -89,11 +91,17 @@ def finest(
             people, labels[axis] = people.compress(kept, axis + 1), labels[axis].filter(kept)
     first = places.first_rows
     order = np.argsort(places.parts * len(table) + first, kind="stable")
-    levels = [column for column in roles.others if _LEVEL_NAME.search(column_key(column))]
-    kinds = [encode_text(table.frame[column].iloc[first], fold_case=True)[0] + 1 for column in levels]
-    by_place = people.reshape(len(people), -1)
-    return (
-        people,
-        labels,
-        finest_regions(table.name, f"column {roles.region!r}", places.ids, by_place, order, places.parts, kinds),
-    )
+    columns = [column for column in roles.others if _LEVEL_NAME.search(column_key(column))]
+    levels = {column: encode_text(table.frame[column].iloc[first], fold_case=True) for column in columns}
+    by_place, kinds = people.reshape(len(people), -1), [codes + 1 for codes, _ in levels.values()]
+    kept = finest_regions(table.name, f"column {roles.region!r}", places.ids, by_place, order, places.parts, kinds)
+    for column, (codes, names) in levels.items():
+        if kept.all() and names_several_levels(as_labels(names[:20])) and varies_within(places.parts, codes):
+            raise InputError(
+                f"{table.name} mixes the levels {listing(as_labels(names))} in column {column!r}, so people would be "
+                "counted twice. Keep one level, or compare them with `by` (--by)."
+            )
+    withheld = places.rows.withheld
+    if not roles.by:
+        check_largest(table.name, places.ids, by_place, kept, incomplete=withheld is not None)
+    return people, labels, kept if withheld is None else kept & ~withheld[first]

@@ -8,16 +8,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from homophily.data.census_lines import refuse_census_lines
+from homophily.data.tally.nested_regions import Codes, state_codes
+from homophily.data.tally.statistics import refuse_statistics_as_groups, refuse_statistics_as_regions
 from homophily.data.tally.subtotals.search import Axis, find_subtotals
-from homophily.data.totals import called_statistic, called_total
+from homophily.data.totals import called_everybody, called_total
 from homophily.io.labels import as_labels
-from homophily.support.arrays import Bools, Floats, Ints, Labels
+from homophily.support.arrays import Bools, Floats, Ints
 from homophily.support.errors import InputError
 from homophily.support.feedback import note
 from homophily.support.wording import listing
 
 _END_ROWS = 500
 """How many regions at either end of a file have their names checked. Elsewhere, their counts tell."""
+_NONE: Ints = np.zeros(0, dtype=np.intp)
 
 
 def finest_groups(name: str, what: str, labels: pa.Array, counts: Floats, *, chosen: bool = False) -> Bools:
@@ -30,14 +33,14 @@ def finest_groups(name: str, what: str, labels: pa.Array, counts: Floats, *, cho
         counts: People `[labels, anything]`.
         chosen: Whether the user named each, so that none is left out for them.
     """
-    _refuse_statistics(name, what, labels, called_statistic(labels, averages=False) | _fractional(counts))
+    refuse_statistics_as_groups(name, what, labels, counts)
     named = called_total(labels)
     if named.all():  # As where each line of a census starts `Total:`.
         named = called_total(labels, surely=True)
     axis = Axis(counts, [None], named, np.zeros(len(labels), dtype=np.intp), may_cross=True)
     kept = _finest(name, what, labels, axis, may_drop=not chosen)
     # A total of more groups than are listed adds up to nothing, and is still no smaller than they are.
-    for total in np.flatnonzero(axis.named & kept):
+    for total in np.flatnonzero(named & kept & called_everybody(labels)):
         others = kept @ counts - counts[total]
         if others.any() and (counts[total] >= 0.95 * others).all():
             raise _nested(name, what, labels.take([total]))
@@ -59,52 +62,48 @@ def finest_regions(
         kinds: Each region's code in other columns, one of which might give its level.
     """
     ends = np.append(order[:_END_ROWS], order[-_END_ROWS:])
-    named, odd = np.zeros((2, len(labels)), dtype=bool)
-    named[ends], odd[ends] = called_total(labels.take(ends)), called_statistic(labels.take(ends), averages=True)
-    odd[ends[[0, -1]]] |= [_sums_up(counts, end) for end in ends[[0, -1]]]
-    _refuse_statistics(name, what, labels, odd)
-    named |= _state_codes(labels)
-    orders = [None if (order[1:] > order[:-1]).all() else order]
-    by_code, kinds = np.arange(len(labels)), list(kinds)
+    refuse_statistics_as_regions(name, what, labels, counts, ends)
+    named = state_codes(labels)
+    named[ends] |= called_total(labels.take(ends))
     lengths = pc.binary_length(labels).to_numpy()
-    if lengths.min() < lengths.max():  # In the order of text, a code stands right above those that start with it.
-        keys = [("part", "ascending"), ("id", "ascending")]
-        by_code = pc.sort_indices(pa.table({"part": parts, "id": labels}), keys).to_numpy().astype(np.intp)
-        kinds.append(lengths)
-    if not np.array_equal(order, by_code):
+    codes = Codes(labels, parts) if lengths.min() < lengths.max() else None
+    orders = [None if (order[1:] > order[:-1]).all() else order]
+    if not np.array_equal(order, by_code := codes.order if codes else np.arange(len(labels))):
         orders.append(by_code)
+    kinds = [*kinds, lengths] if codes else list(kinds)
     if re.fullmatch(r"[A-Z]\d+", labels[0].as_py()):  # As in the UK, where E12 starts a region and E06 a district.
         kinds.append(pc.utf8_slice_codeunits(labels, 0, 3).dictionary_encode().indices.to_numpy())
     axis = Axis(counts, orders, named, parts, kinds)
-    kept = _finest(name, what, labels, axis, may_drop=True)
-    if not kept.all() and len(over := _overfilled(as_labels(labels)[by_code], parts, counts[by_code], kept[by_code])):
+    kept = _finest(name, what, labels, axis, may_drop=True, known=codes.containing(counts) if codes else _NONE)
+    if codes and not kept.all() and len(over := codes.overfilled(counts, kept)):
         raise InputError(
-            f"{name}: the regions inside {listing(over)} in {what} hold more people than it does, as where old and "
-            "new codes are both listed, so people would be counted twice. Keep one set of regions."
+            f"{name}: the regions inside {listing(as_labels(labels.take(over)))} in {what} hold more people than it "
+            "does, as where old and new codes are both listed, so people would be counted twice. Keep one set."
         )
     return kept
 
 
-def _state_codes(labels: pa.Array) -> Bools:
-    """Which ids are like 13000 among FIPS codes of counties: they end in 000, and the next two are a county's."""
-    found = np.zeros(len(labels), dtype=bool)
-    if len(labels) < 10_000:
-        ids = as_labels(labels)
-        for at in pc.indices_nonzero(pc.match_substring_regex(labels, r"^\d\d?000$")).to_pylist():
-            found[at] = [id[:-2] for id in ids[at + 1 : at + 3] if not id.endswith("0")] == [ids[at][:-2]] * 2
-    return found
+def check_largest(name: str, ids: pa.Array, counts: Floats, kept: Bools, *, incomplete: bool) -> None:
+    """Point out a region that outnumbers all others in every group, as a large city does, or the whole in an extract.
+
+    It is refused if it is called a total, or if it nearly adds up and some counts are missing, so `incomplete`.
+    """
+    sizes = counts @ np.ones(counts.shape[1]) * kept
+    largest = int(sizes.argmax())
+    if (
+        np.count_nonzero(sizes) > 3
+        and 2 * sizes[largest] >= sizes.sum()
+        and (2 * counts[largest] >= kept @ counts).all()
+    ):
+        if (incomplete and sizes[largest] < 0.58 * sizes.sum()) or called_total(ids.take([largest]))[0]:
+            raise _nested(name, "the regions", ids.take([largest]))
+        note(
+            f"{name}: {ids[largest].as_py()!r} has more of each group than all others. If it holds them, leave it out."
+        )
 
 
-def _overfilled(ids: Labels, parts: Ints, counts: Floats, kept: Bools) -> list[str]:
-    """The subtotals that are smaller than the regions whose codes start with theirs. Rows are in the order of text."""
-    keys, sizes = np.char.add(np.char.zfill(parts.astype(str), 9), ids.astype(str)), counts.sum(axis=1)
-    totals, running = np.flatnonzero(~kept), np.append(0, np.cumsum(sizes * kept))
-    inside = running[np.searchsorted(keys, np.char.add(keys[totals], "\uffff"))] - running[totals]
-    lettered = [not id.isdigit() for id in ids[totals]]  # Otherwise 1 would hold 10, 11 and so on.
-    return ids[totals[(inside > 1.02 * sizes[totals] + 100) & lettered]].tolist()
-
-
-def _finest(name: str, what: str, labels: pa.Array, axis: Axis, *, may_drop: bool) -> Bools:
+def _finest(name: str, what: str, labels: pa.Array, axis: Axis, *, may_drop: bool, known: Ints = _NONE) -> Bools:
+    """Mark the items that are no subtotal, if those that are can be left out. The items `known` must be among them."""
     found = find_subtotals(axis)
     kept = np.ones(len(labels), dtype=bool)
     kept[found.items] = False
@@ -115,6 +114,7 @@ def _finest(name: str, what: str, labels: pa.Array, axis: Axis, *, may_drop: boo
         crowded = np.count_nonzero(axis.counts.any(axis=1) & kept) > 1
         counted = axis.counts[unexplained].any(axis=1)
         unexplained[unexplained] = called_total(labels.filter(unexplained), surely=True) & counted & crowded
+    unexplained[known] = kept[known]
     suspects = np.append(found.items, np.flatnonzero(unexplained))
     if len(suspects) and (unexplained.any() or not (found.certain and may_drop)):
         raise _nested(name, what, labels.take(suspects))
@@ -129,32 +129,3 @@ def _nested(name: str, what: str, labels: pa.Array) -> InputError:
         f"{name}: {listing(as_labels(labels), 8)} in {what} {looks} "
         f"of others, so people would be counted twice. Leave {them} out, and keep one level."
     )
-
-
-def _refuse_statistics(name: str, what: str, labels: pa.Array, odd: Bools) -> None:
-    if odd.any() and not odd.all():
-        raise InputError(
-            f"{name}: {listing(as_labels(labels.filter(odd)))} in {what} seems to hold averages, percentages or "
-            "margins of error, not counts of people. Leave it out."
-        )
-
-
-def _fractional(counts: Floats) -> Bools:
-    """The items that have fractions nearly throughout, where most others have whole numbers alone."""
-    some = counts[:, :1000]
-    fractions = np.count_nonzero(some % 1, axis=1)
-    odd = fractions > np.maximum(0.6 * np.count_nonzero(some, axis=1), 3)
-    halves = odd.sum() > 1 and not (np.round(some[odd].sum(axis=0), 6) % 1).any() and np.ptp(some[odd].sum(axis=0)) > 0
-    return odd & (not fractions[~odd].any() and not halves)
-
-
-def _sums_up(counts: Floats, item: int) -> bool:
-    """Whether a region is the mean of the others, or gives their composition in shares or percentages."""
-    own = counts[item]
-    if len(counts) < 4 or counts.shape[1] < 2 or not (own % 1).any():
-        return False
-    others = np.ones(len(counts)) @ counts - own
-    if (np.round(others, 6) % 1).any():
-        return False
-    scales = (1 / (len(counts) - 1), 100 / max(others.sum(), 1), 1 / max(others.sum(), 1))
-    return any(np.allclose(own, scale * others, rtol=0, atol=min(0.051, own.sum() / 150)) for scale in scales)

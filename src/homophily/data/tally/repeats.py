@@ -9,15 +9,18 @@ import pandas as pd
 from homophily.io.labels import as_labels
 from homophily.io.layout import column_key
 from homophily.io.table import Table
-from homophily.support.arrays import Floats, Ints, Labels
+from homophily.support.arrays import Floats, Ints
 from homophily.support.codes import rank_codes, varies_within
 from homophily.support.errors import InputError
 from homophily.support.wording import counted, listing
 
-_YEAR_NAME = re.compile(r"((census|survey|data|acs|school|ref)_?)?(year|yr)|vintage|period|time_period|wave|date")
-_YEAR = re.compile(r"(19[5-9]|20[0-9])\d([-/_]\d+)*")
-_OF_A_PERSON = re.compile("birth|born|cohort|yob|grad|arriv|entry|built")
-_LARGER_AREA = re.compile(r"(state|county|district|city|municipality|province)(_?(name|code|id|fips?|fp|abbr))?")
+_PERIOD_NAME = re.compile(r"(\w+_)?(wave|vintage|\w*round)|date|month|quarter")
+_YEAR_NAME = re.compile(r"\w*(year|yr|jahr|ann[eé]e|a[nñ]n?o)|sy|census|(time_)?period|time")
+_YEAR = re.compile(r"(.*\D)?(18|19|20)\d\d(\D.*)?")
+_OF_A_PERSON = re.compile("birth|born|geburt|cohort|yob|grad|arriv|entry|built|migr|marri|name|ground")
+_LARGER_AREA = re.compile(
+    r"(state|county|district|city|municipality|province|region|borough|lea|bundesland|kreis)(_?(name|code|id|fips?|fp|abbr))?"
+)
 _UNLIKELY_TWICE = 20
 """Counts whose product is this many units seldom recur by chance in one region and group."""
 
@@ -32,24 +35,27 @@ def refuse_other_places(table: Table, columns: Sequence[str], region: str, place
         places: Each row's region, numbered apart in each part.
         people: Whether each row is a person, whose years and dates may be their own.
     """
+    crosses_borders = re.search("zip|zcta|post", column_key(region))
     for column in columns:
         key = column_key(column)
-        timed = _YEAR_NAME.fullmatch(key) or (
-            not people and not _OF_A_PERSON.search(key) and _starts_with_years(table, column)
-        )
-        if not (timed or _LARGER_AREA.fullmatch(key)):
+        is_area = _LARGER_AREA.fullmatch(key) and not crosses_borders
+        if not (is_area or _may_be_periods(table, column, people=people)):
             continue
         codes, text = table.encoded(column, allow_missing=True, ids=True)
-        known = codes >= 0
+        known, labels = codes >= 0, as_labels(text[:200])
         if len(text) < 2 or not varies_within(places[known], codes[known]):
             continue
-        labels = as_labels(text[:200])
-        if timed and _are_periods(key, labels, people=people):
+        if not is_area and (_PERIOD_NAME.fullmatch(key) or all(map(_YEAR.fullmatch, labels))):
             raise InputError(
                 f"{table.name} covers several years or periods ({listing(labels)} in column {column!r}), which would "
                 f"be added up. Keep one, compare them with `by` (--by) where that is offered, or remove that column."
             )
-        if not timed and len(text) <= places.max() + 1:
+        # Small letters are for a state such as `employed`.
+        if (
+            is_area
+            and len(text) <= places.max() + 1
+            and not all(label.isalpha() and label.islower() for label in labels)
+        ):
             row = _first_to_differ(places, codes)
             raise InputError(
                 f"{table.where(row)}: the region {table.text(region)[row]!r} lies in more than one {column!r}. If "
@@ -57,15 +63,16 @@ def refuse_other_places(table: Table, columns: Sequence[str], region: str, place
             )
 
 
-def _starts_with_years(table: Table, column: str) -> bool:
-    return all(map(_YEAR.fullmatch, table.take(slice(20)).text(column)))
-
-
-def _are_periods(key: str, labels: Labels, *, people: bool) -> bool:
-    years = all(map(_YEAR.fullmatch, labels))
-    if people:  # Pupils have a year of study, and respondents a date.
-        return key != "date" and (years or "y" not in key)
-    return years or bool(_YEAR_NAME.fullmatch(key))
+def _may_be_periods(table: Table, column: str, *, people: bool) -> bool:
+    """Counts are of the year that any column gives. People have years of their own, so there names decide."""
+    key = column_key(column)
+    if _OF_A_PERSON.search(key):
+        return False
+    if people:
+        return key not in ("date", "month", "quarter", "time") and bool(
+            _PERIOD_NAME.fullmatch(key) or _YEAR_NAME.fullmatch(key)
+        )
+    return bool(_PERIOD_NAME.fullmatch(key)) or all(map(_YEAR.fullmatch, table.take(slice(20)).text(column)))
 
 
 def _first_to_differ(places: Ints, codes: Ints) -> int:
@@ -91,6 +98,8 @@ def refuse_repeats(
     keys = cells
     for codes in details:
         keys = rank_codes(keys * (codes.max() + 2) + codes + 1)[0]
+    if len(cells) < 1.4 * (cells.max() + 1):  # Where few rows repeat, a copy may have got a row number of its own.
+        keys = cells
     if (copy := _first_copy(keys, values)) is not None:
         raise InputError(
             f"{table.where(copy)} repeats {_twin(table, keys, copy)}, as if pasted twice. Remove the copies, or add "
@@ -98,17 +107,31 @@ def refuse_repeats(
         )
     rows, of_cell = np.bincount(cells), np.empty(cells.max() + 1, dtype=np.intp)
     of_cell[cells] = places
+    if not details and rows.min() > 1 and _starts_anew(table, cells, len(rows)):
+        raise InputError(
+            f"{table.where(len(rows))}: every region is listed again from here, as if two tables were stacked. Keep "
+            "one, or add a column that tells them apart."
+        )
     size, repeated = np.bincount(of_cell), np.bincount(of_cell, rows > np.median(rows))
-    doubled = (repeated == size) & (size * values.shape[1] > 1)
-    plain = np.count_nonzero(rows == np.median(rows)) + size[doubled].sum()
-    if doubled.any() and plain == len(rows) and 2 * doubled.sum() < np.count_nonzero(size):
-        row = int((doubled[places] & pd.Index(cells).duplicated()).argmax())
+    odd = (repeated == size) & (size * values.shape[1] > 1)
+    if not details and np.median(rows) == 1 and np.median(values) >= 10:  # A single row, corrected but not replaced.
+        odd = repeated > 0
+    usual = (rows == np.median(rows)) | odd[of_cell]
+    if odd.any() and usual.all() and odd.mean() <= (0.2 if details else 0.4):
+        row = int((odd[places] & pd.Index(cells).duplicated()).argmax())
         raise InputError(
             f"{table.where(row)}: the region {table.text(region)[row]!r} is also in {_twin(table, cells, row)}, and "
-            f"{counted(doubled.sum(), 'region')} in all {'have' if doubled.sum() > 1 else 'has'} more rows than the "
-            "others. If different places share a name, tell them apart: `region` (--region) takes several columns. "
-            "If the rows are parts of one place, add them up."
+            f"{counted(odd.sum(), 'region')} in all {'have' if odd.sum() > 1 else 'has'} more rows than the others. "
+            "If different places share a name, tell them apart: `region` (--region) takes several columns. If the "
+            "rows are parts of one place, add them up."
         )
+
+
+def _starts_anew(table: Table, cells: Ints, at: int) -> bool:
+    """Whether a file lists each cell once up to a row, which comes after a gap, a second header or another file."""
+    before, own = table.frame.index[at - 1 : at + 1]
+    apart = before[0] != own[0] if isinstance(own, tuple) else table.from_file and own > before + 1
+    return table.from_file and apart and len(np.unique(cells[:at])) == at
 
 
 def _first_copy(keys: Ints, values: Floats) -> int | None:

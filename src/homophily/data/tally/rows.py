@@ -20,6 +20,7 @@ from homophily.support.arrays import Bools, Floats, Ints
 from homophily.support.codes import rank_codes
 from homophily.support.errors import InputError
 from homophily.support.feedback import note
+from homophily.support.limits import MOST_COUNT
 from homophily.support.threads import in_threads
 from homophily.support.wording import counted, listing
 
@@ -89,6 +90,7 @@ class Rows:
         regions: Each one's region, a code into `ids`.
         groups: For each variable, each row's code and the labels.
         values: The counts `[rows, columns]`; None where each row is a person.
+        withheld: The rows of regions that lack a count, for which 0 stands. They stay until subtotals have been found.
     """
 
     table: Table
@@ -96,6 +98,7 @@ class Rows:
     ids: pa.Array
     groups: list[tuple[Ints, pa.Array]]
     values: Floats | None
+    withheld: Bools | None = None
 
     @property
     def people(self) -> Floats:
@@ -110,11 +113,12 @@ class Rows:
             return self
         groups = [(codes[kept], labels) for codes, labels in self.groups]
         values = None if self.values is None else self.values[kept]
-        return Rows(self.table.take(kept), self.regions[kept], self.ids, groups, values)
+        withheld = None if self.withheld is None else self.withheld[kept]
+        return Rows(self.table.take(kept), self.regions[kept], self.ids, groups, values, withheld)
 
 
 def counted_rows(table: Table, roles: Roles) -> Rows:
-    """The rows without those of totals, of regions whose counts are withheld, and of people without a label."""
+    """The rows without those of totals and of people without a label."""
     table = table if roles.values else totals.without_total_row(table)
     of_regions = replace(table, missing=beside_numbers(table.missing))
     jobs: list[Callable[[], Any]] = [
@@ -126,20 +130,24 @@ def counted_rows(table: Table, roles: Roles) -> Rows:
     rows = Rows(table, *_regions(of_regions, roles, *regions, groups), groups, values)
     if values is not None:
         others = [*roles.groups, *roles.others[:5]]
-        rows = rows.keep(totals.drop_total_rows(table, rows.regions, rows.ids, rows.people, others))
+        rows = rows.keep(totals.drop_total_rows(table, rows.regions, rows.ids, values, others))
         if not len(rows.table):
             raise InputError(f"{table.name} holds only totals.")
     rows = _labelled(rows, roles)
-    return rows if values is None else _without_withheld(rows, roles)
+    return rows if values is None else _marking_withheld(rows, roles)
 
 
 def _counts(table: Table, roles: Roles) -> Floats | None:
     try:
-        return table.matrix(roles.values, minimum=0, allow_missing=True) if roles.values else None
+        values = table.matrix(roles.values, minimum=0, allow_missing=True) if roles.values else None
     except InputError as error:
         if not str(error).endswith(("is not a number.", "is negative.")):
             raise
         raise InputError(f"{error} If that marks a withheld count, {_WAY_ON}.") from None
+    if values is not None and (values > MOST_COUNT).any():
+        row, column = np.argwhere(values > MOST_COUNT)[0]
+        raise table.refusal(row, roles.values[column], "is too large for a count")
+    return values
 
 
 def _regions(
@@ -184,8 +192,8 @@ def _labelled(rows: Rows, roles: Roles) -> Rows:
     return rows.keep(kept)
 
 
-def _without_withheld(rows: Rows, roles: Roles) -> Rows:
-    """Leave out the regions whose counts are all missing. Where only some are, that is the user's choice."""
+def _marking_withheld(rows: Rows, roles: Roles) -> Rows:
+    """Mark the regions whose counts are all missing. Where only some are, that is the user's choice."""
     assert rows.values is not None
     table, withheld = rows.table, np.isnan(rows.values)
     if not withheld.any():
@@ -206,4 +214,4 @@ def _without_withheld(rows: Rows, roles: Roles) -> Rows:
     ids = as_labels(rows.ids.take(np.unique(rows.regions[affected])))
     others = f", and their other counts of {lost:,.0f}" if (lost := np.nansum(rows.values[affected])) else ""
     note(f"{table.name}: left out {counted(len(ids), 'region')} with missing counts ({listing(ids)}){others}.")
-    return rows.keep(~affected)
+    return replace(rows, values=np.nan_to_num(rows.values), withheld=affected).keep(known)

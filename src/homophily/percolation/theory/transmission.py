@@ -17,9 +17,7 @@ from homophily.percolation.theory.within_cliques import Pattern, patterns_of
 from homophily.support.arrays import Floats, Ints
 from homophily.support.compiled import compiled
 from homophily.support.errors import InputError
-
-MOST_CLIQUE_TERMS = 50_000_000
-"""Pairs of sets of members, over all the different cliques of a model."""
+from homophily.support.limits import MOST_CLIQUE_TERMS
 
 _SURE = 1 - 1e-15
 

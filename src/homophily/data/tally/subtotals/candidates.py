@@ -94,14 +94,27 @@ def only_parts(items: Lineup) -> Iterator[Match]:
 
 
 def all_the_rest(items: Lineup, tables: Ints) -> Iterator[Match]:
-    """The item that makes up half of its table, where `tables` numbers each item's table in rising order."""
-    counts, edges = items.counts, np.searchsorted(tables, np.arange(tables[-1] + 2))
-    halves = np.flatnonzero(items.sizes > np.repeat(0.45 * np.diff(items.running[edges]), np.diff(edges)))
+    """The item that makes up half of its table, where `tables` numbers each item's table in rising order.
+
+    Among many items of like size, that is itself unlikely. So it is evidence too, and the sums may agree less well.
+    """
+    counts, evidence, edges = items.counts, items.evidence, np.searchsorted(tables, np.arange(tables[-1] + 2))
+    shares = items.sizes / np.repeat(np.diff(items.running[edges]), np.diff(edges))
+    halves = np.flatnonzero(np.abs(shares - 0.5) < 0.05)
     for total, start, stop in zip(halves, edges[tables[halves]], edges[tables[halves] + 1], strict=True):
-        if items.sizes[total] < 0.55 * (items.running[stop] - items.running[start]):
-            odds = items.evidence.log_odds(counts[total], np.maximum(counts[start:stop].sum(axis=0) - counts[total], 0))
-            if odds > -np.inf:
-                yield Match(total, np.r_[start:total, total + 1 : stop], odds - np.log(len(halves)))
+        others = np.r_[start:total, total + 1 : stop]
+        own, rest = counts[total], counts[others].sum(axis=0)
+        odds = evidence.log_odds(own, rest)
+        if len(others) > 6 and (np.abs(own - rest) < 0.06 * rest + evidence.noise(rest) / 2).all():
+            odds = max(odds, 0) + _log_surprise(items.sizes[total], items.sizes[others])
+        if odds > -np.inf:
+            yield Match(total, others, odds - np.log(len(halves)))
+
+
+def _log_surprise(size: float, others: Floats) -> float:
+    """How much less likely a size is than a typical one, under Student's t with 5 degrees of freedom for log sizes."""
+    logs = np.log(others)
+    return 3 * np.log1p((np.log(size) - logs.mean()) ** 2 / (logs.var() + 0.1) / 5)
 
 
 def any_subset(lineup: Lineup) -> Iterator[Match]:

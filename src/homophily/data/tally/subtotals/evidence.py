@@ -60,6 +60,14 @@ class Evidence:
         return float(np.sqrt(np.clip(variance, 0, _WIDEST_SPREAD**2)))
 
     @cached_property
+    def _variety(self) -> tuple[float, float]:
+        """Up to which count values recur, as the weights of a survey's strata do, and the log odds against a repeat."""
+        values, times = np.unique(self._sample[self._sample > 0], return_counts=True)
+        if not (times > 2).any():
+            return 0.0, np.inf
+        return values[times > 2].max(), float(np.log(times.sum() * (times.sum() - 1.0) / (times @ (times - 1.0))))
+
+    @cached_property
     def _is_arithmetic(self) -> bool:
         """Whether the counts rise in equal steps, as in examples. Many sums come close; only exact ones count."""
         bends = (np.abs(np.diff(self._sample, 2, axis)) > self.step for axis in (0, 1))
@@ -68,6 +76,10 @@ class Evidence:
     def noise(self, counts: Floats) -> Floats:
         """The standard deviation of the difference between two counts of different people, both about this large."""
         return np.sqrt(2 * counts * self.step + (_REVISION * counts) ** 2 + (_PERTURBATION * self.step) ** 2)
+
+    def rounding(self, counts: int) -> float:
+        """How far rounding may move the sum of so many counts."""
+        return 2 * _PERTURBATION * self.step * np.sqrt(counts)
 
     def agree(self, totals: Floats, sums: Floats) -> Bools:
         """Whether counts `[..., cells]` are much closer to the sums than sampling noise would leave them."""
@@ -90,8 +102,8 @@ class Evidence:
         cells = np.maximum(occupied.sum(axis=-1), 1)
         rounding = ((totals - sums) ** 2).sum(axis=-1) / cells * np.e + self.step**2 / (2 * np.pi)
         chance = np.minimum((self.spread * size) ** 2 + 2 * size * self.step, members * self._widest)
-        chance = np.where(occupied, chance, 1)
-        odds = (np.log(chance).sum(axis=-1) - cells * np.log(rounding)) / 2
+        odds, (recurring, most) = np.log(chance / rounding[..., None] + ~occupied) / 2, self._variety
+        odds = (np.where(size <= recurring, np.minimum(odds, most), odds) * occupied).sum(axis=-1)
         if self._is_arithmetic:
             odds = odds * np.minimum(2 / cells, 1)  # A start and a step decide all cells.
         return np.where(agree, odds, -np.inf)

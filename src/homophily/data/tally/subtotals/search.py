@@ -68,7 +68,14 @@ def find_subtotals(axis: Axis) -> Subtotals:
     if not len(items):
         return Subtotals(items, True)
     sizes = axis.counts.sum(axis=1)
-    exact = all(m.minus is None and abs(sizes[m.parts].sum() / sizes[m.total] - 1) < 0.1 for m in found)
+
+    def adds_up(match: Match) -> bool:
+        """Among several, a total that is some percent off may hide a subtotal that was missed."""
+        rounding = table.evidence.rounding((len(match.parts) + 1) * axis.counts.shape[1])
+        slack = max(rounding, 0.1 * sizes[match.total] * (len(found) == 1))
+        return match.minus is None and abs(sizes[match.parts].sum() - sizes[match.total]) <= slack
+
+    exact = all(map(adds_up, found))
     return Subtotals(
         items[np.argsort(-sizes[items], kind="stable")], bool(covered[left].all() and exact and not len(level))
     )
@@ -97,6 +104,8 @@ def _matches(axis: Axis, table: Lineup, left: Bools, *, nested: bool) -> Iterato
     for turn, order in enumerate(axis.orders):
         items, lineup = _lined_up(table, order, left)
         for match in chain(*_searches(lineup, None if turn else axis.tables[items], nested=nested)):
+            if (axis.tables[items[match.parts]] != axis.tables[items[match.total]]).any():
+                continue
             named = axis.named[items[match.total]]
             odds = match.log_odds + named * 2 * _CONVINCING
             if odds > (0 if nested else _CONVINCING) and (
