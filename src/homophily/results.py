@@ -1,7 +1,7 @@
 """Results of any kind: opening a saved one, and `write_report`."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,7 @@ from homophily.report.pages.page import Page, render
 from homophily.report.pages.percolation import percolation_page
 from homophily.support.errors import InputError
 
-PAGES = {**NETWORK_PAGES, "percolation": percolation_page}
+PAGES: dict[str, Callable[..., Page]] = {**NETWORK_PAGES, "percolation": percolation_page}
 """By command, what makes a page of the tables that it recorded."""
 
 

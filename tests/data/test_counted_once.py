@@ -88,6 +88,7 @@ CLEAN = {
     "unsegregated": lambda rng, rows, groups: rng.multinomial(5000, np.r_[2, np.ones(groups - 1)] / (groups + 1), rows),
     "proportional": lambda rng, rows, groups: np.outer(np.arange(1, rows + 1), rng.integers(50, 900, groups)),
     "doubled": lambda rng, *shape: np.tile(people(rng, *shape), (2, 1)),
+    "thousands": lambda rng, *shape: rng.integers(1, 300, shape) / 1000,
     "weighted": lambda rng, *shape: rng.random(shape) * 500,
 }
 

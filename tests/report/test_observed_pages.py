@@ -104,7 +104,8 @@ def test_networks_of_one_file_name_keep_the_folders_that_tell_them_apart(cli, ne
 
 
 def test_labels_stay_text_in_the_page_its_figures_and_its_downloads(cli, read, network_files, labels, tmp_path):
-    page = run_and_rebuild(cli, read, tmp_path, "network", *network_files, "--group", "<b>&$", "--show", "mixing")
+    asked = ["--group", "<b>&$", "--show", "mixing", "--missing", ""]  # Otherwise NA among words is no label.
+    page = run_and_rebuild(cli, read, tmp_path, "network", *network_files, *asked)
     assert not page.tags & {"script", "b"}
     assert "Mixing by <b>&$" in page.sections["header"]
     assert set(labels[1:]) <= set(page.pictures["Mixing by <b>&$, total"])

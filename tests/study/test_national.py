@@ -1,5 +1,7 @@
 """Putting measured ties together, on made-up arrays."""
 
+import dataclasses
+
 import numpy as np
 import pytest
 
@@ -49,7 +51,7 @@ def test_a_saved_study_is_the_same_and_a_newer_format_is_refused(study, tmp_path
     assert hp.segregation(loaded, group="race").equals(hp.segregation(study, group="race"))
     asked = {"group": "race", "within_group": "a/ge"}
     assert hp.decompose(loaded, **asked).equals(hp.decompose(study, **asked))
-    monkeypatch.setattr(storage, "FORMAT", 0)
+    monkeypatch.setattr(storage, "_STUDY", dataclasses.replace(storage._STUDY, version=0))
     with pytest.raises(InputError, match="newer format"):
         hp.load_study(tmp_path)
 

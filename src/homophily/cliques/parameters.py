@@ -62,17 +62,17 @@ def _law(law: Any, size: int, groups: pd.Index, shares: Floats) -> tuple[Ints, F
         raise InputError(
             f"{name} need probabilities that add up to 1, none negative. These add up to {chances.sum():g}."
         )
-    members, chances = members[chances > 0].astype(np.int64), chances[chances > 0] / chances.sum()
-    if (empty := members.any(axis=0) & (shares == 0)).any():
+    occurring, chances = members[chances > 0].astype(np.int64), chances[chances > 0] / chances.sum()
+    if (empty := occurring.any(axis=0) & (shares == 0)).any():
         raise InputError(f"{name} have members of {listing(groups[empty])}, whose share of the nodes is 0.")
-    return members, chances
+    return occurring, chances
 
 
 def read_activity(activity: Any, groups: pd.Index) -> list[Floats]:
     """For each group, its levels of activity with a mean of 1. A group that is not named has one level."""
     if not isinstance(activity, Mapping):
         return [_levels(1 if activity is None else activity, "`activity`")] * len(groups)
-    levels = [np.ones(1)] * len(groups)
+    levels: list[Floats] = [np.ones(1)] * len(groups)
     for place, (label, own) in zip(find_groups(activity, groups, "`activity`"), activity.items(), strict=True):
         levels[place] = _levels(own, f"The activity of {label!r}")
     return levels

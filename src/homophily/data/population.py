@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from homophily.data.tally.checks import checked, finest
-from homophily.data.tally.places import Places, attribute, tally
+from homophily.data.tally.places import PlacedRows, attribute, tally
 from homophily.data.tally.rows import Roles, counted_rows, with_crossed
 from homophily.io.labels import as_labels
 from homophily.io.missing import Missing
@@ -133,7 +133,7 @@ def read_populations(
     each_a_person = long == ["1"] and not table.has("1")
     table, crossed = with_crossed(table, regions) if regions else (table, None)
     roles = Roles.of(table, crossed, groups, [] if each_a_person else wide or long, by)
-    places = Places.of(counted_rows(table, roles), roles)
+    places = PlacedRows.of(counted_rows(table, roles), roles)
     places = checked(places, roles, each_a_person=each_a_person, allow_shares=allow_shares)
     labels = [labels for _, labels in places.rows.groups] or [pa.array(wide)]
     people, kept = tally(places, labels), np.ones(len(places.parts), dtype=bool)
@@ -164,7 +164,7 @@ def _check_layout(table: Table, groups: list[str], count: list[str], counts: lis
         )
 
 
-def _account(table: Table, places: Places, roles: Roles, people: Floats) -> str:
+def _account(table: Table, places: PlacedRows, roles: Roles, people: Floats) -> str:
     withheld = places.rows.withheld
     left_out = len(table) - len(places.rows.table) + (0 if withheld is None else int(withheld.sum()))
     return (

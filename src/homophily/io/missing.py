@@ -71,7 +71,7 @@ def _are_codes(labels: pa.Array) -> bool:
     """Whether `NA` is one more of these labels, as Namibia is among countries and North America among continents."""
     short = _matching(labels, r"\P{Ll}{1,5}") & ~_matching(labels, r"\p{Lu}{5}")
     if short.all():
-        return not len(labels) or (_matching(labels, r"\p{Lu}+").any() and not _matching(labels, r"\p{Lu}").all())
+        return not len(labels) or bool(_matching(labels, r"\p{Lu}+").any() and not _matching(labels, r"\p{Lu}").all())
     alike = _matching(labels, r"\p{Lu}{2}")
     if alike.any() and alike.mean() <= 0.5:
         raise UnclearMark

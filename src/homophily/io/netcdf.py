@@ -1,7 +1,8 @@
 """NetCDF files of several groups, sealed with a checksum: the container of a saved fit and of a saved study."""
 
+import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,7 +29,10 @@ class StoredFormat:
         """Write the groups, whose root is `/`."""
         root = groups["/"].assign_attrs({self.attribute: self.version, **_CHECKSUM})
         # HDF5 gets no file of its own: after a failed write it cannot close one, and may crash the process.
-        path.write_bytes(xr.DataTree.from_dict({**groups, "/": root}).to_netcdf(engine="h5netcdf"))
+        # Under a Dask client, xarray would ask its scheduler for a lock on that memory, which fails.
+        dask = sys.modules.get("dask")
+        with dask.config.set(scheduler="synchronous") if dask else nullcontext():
+            path.write_bytes(xr.DataTree.from_dict({**groups, "/": root}).to_netcdf(engine="h5netcdf"))
         seal(path)
 
     def check_replaceable(self, path: Path) -> None:

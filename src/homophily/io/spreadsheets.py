@@ -35,7 +35,7 @@ def spreadsheet_rows(file: File, names: Collection[str] = ()) -> list[list[str]]
         raise InputError(f"{file.name} cannot be read as a spreadsheet: {error}. Save it as xlsx or CSV.") from error
     sheet = _holding_the_table([sheet for sheet in sheets if sheet.height], file, names)
     top, left = sheet.start
-    rows = [list(map(as_cell, row)) for row in [*[[]] * top, *sheet.to_python()]]
+    rows: list[list[str]] = [[] for _ in range(top)] + [list(map(as_cell, row)) for row in sheet.to_python()]
     for (first, column), (last, end) in sheet.merged_cell_ranges if merges else ():
         if column == end and top <= first and 0 <= column - left < sheet.width:
             for row in rows[first + 1 : last + 1]:

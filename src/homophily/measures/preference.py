@@ -9,7 +9,7 @@ import pandas as pd
 
 from homophily.data.networks.network import Network
 from homophily.measures.core.network_bootstrap import WeightedTies
-from homophily.measures.core.preference_ratios import LogRatio, People, PreferenceRatios
+from homophily.measures.core.preference_ratios import LogRatio, PersonCodes, PreferenceRatios
 from homophily.measures.results.frames import Block, assemble, described
 from homophily.measures.sources import network_parts
 from homophily.measures.sources.selection import Selection
@@ -86,7 +86,7 @@ def preference(
         raise InputError(
             f"Name a column of the nodes with `group` (--group). They have {listing(source.table.columns, 30)}."
         )
-    model = _Model(variables, numbers, _with_own_ratios(source, variables, by_group), selection)
+    model = _Variables(variables, numbers, _with_own_ratios(source, variables, by_group), selection)
     parts = network_parts.parts(source, selection)
     left_out = network_parts.left_out(source, selection, model.labelled, numbers)
     blocks = [block for key, part in parts for block in model.blocks(key, part, left_out)]
@@ -120,7 +120,7 @@ class _Row:
 
 
 @dataclass(frozen=True)
-class _Model:
+class _Variables:
     """The columns in each role."""
 
     variables: Sequence[tuple[str, ...]]
@@ -154,7 +154,7 @@ class _Model:
         groups = [network_parts.crossed(network, names, kept) for names in self.variables]
         numbers = [_levels(network.table.numbers(name, allow_missing=True)[kept]) for name in self.numbers]
         regions = network_parts.crossed(network, as_names(self.selection.region), kept)[0]
-        people = People(
+        people = PersonCodes(
             [codes for codes, _ in groups], [each[0] for each in numbers], [each[1] for each in numbers], regions
         )
         rows = [

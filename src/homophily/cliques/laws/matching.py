@@ -18,7 +18,9 @@ _SWEEPS = 30
 def match_seats(nodes: int, model: RoleModel, rng: np.random.Generator) -> tuple[Ints, Ints]:
     """Ties [m, 2], each once, and the nodes' groups [nodes]."""
     profile = _systematic_sample(model.shares, nodes, rng)
-    layers = [each.roles[_systematic_sample(each.density, nodes * each.density.sum(), rng)] for each in model.layers]
+    layers = [
+        each.roles[_systematic_sample(each.density, nodes * float(each.density.sum()), rng)] for each in model.layers
+    ]
     held = model.seats[profile].tocoo()
     counts = rng.poisson(held.data) if model.poisson else held.data.astype(np.int64)
     holders, held_roles = (np.repeat(values, counts) for values in held.coords)
@@ -94,7 +96,8 @@ def _separate(
         clashing[seat] = _count_ties(copies, people, seat, cliques[seat, 0], seat, nodes, 1) > 0
     for sweep in range(2 * _SWEEPS):
         first, count = partners[sweep // _SWEEPS, 0], partners[sweep // _SWEEPS, 1]
-        for seat in np.flatnonzero(clashing):
+        for clash in np.flatnonzero(clashing):
+            seat = int(clash)
             other = by_role[first[roles[seat]] + int(rng.random() * count[roles[seat]])]
             start, end, other_start, other_end = (
                 cliques[seat, 0],

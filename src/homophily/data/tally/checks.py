@@ -10,7 +10,7 @@ from homophily.data import role_checks
 from homophily.data.tally import repeats
 from homophily.data.tally.counted_once import check_largest, finest_groups, finest_regions
 from homophily.data.tally.nested_regions import names_several_levels
-from homophily.data.tally.places import Places
+from homophily.data.tally.places import PlacedRows
 from homophily.data.tally.rows import Roles
 from homophily.data.totals import called_total
 from homophily.io.labels import as_labels, encode_text
@@ -26,7 +26,7 @@ _MOST_LEVELS = 200
 _LEVEL_NAME = re.compile("level|lev$|type|kind|geography|tier")
 
 
-def checked(places: Places, roles: Roles, *, each_a_person: bool, allow_shares: bool) -> Places:
+def checked(places: PlacedRows, roles: Roles, *, each_a_person: bool, allow_shares: bool) -> PlacedRows:
     """Check the roles of the columns and what is added up, and leave out subtotals in the columns summed over."""
     rows, table = places.rows, places.rows.table
     for column, (_, labels) in zip(roles.groups, rows.groups, strict=True):
@@ -52,7 +52,7 @@ def checked(places: Places, roles: Roles, *, each_a_person: bool, allow_shares: 
             f"{table.name}: "
             + (f"summed over {listing(summed, 10)}." if summed else "added up rows of one region and group.")
         )
-        places = places if kept.all() else Places.of(rows.keep(kept), roles)
+        places = places if kept.all() else PlacedRows.of(rows.keep(kept), roles)
     if not allow_shares and (values := places.rows.values) is not None:
         parts = places.parts[places.of_row]
         role_checks.refuse_shares(table.name, roles.values, values, places.of_row, places.cells, parts)
@@ -80,7 +80,7 @@ def _without_summed_totals(
 
 
 def finest(
-    places: Places, roles: Roles, people: Floats, labels: list[pa.Array]
+    places: PlacedRows, roles: Roles, people: Floats, labels: list[pa.Array]
 ) -> tuple[Floats, list[pa.Array], Bools]:
     """The counts and labels without subtotals among the groups, and which places are no subtotal and lack no count."""
     table, labels = places.rows.table, list(labels)

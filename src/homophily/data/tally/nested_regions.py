@@ -48,6 +48,14 @@ class Codes:
         keys = np.char.add(np.char.zfill(self._parts.astype(str), 9), as_labels(self._ids).astype(str))
         return outer, np.searchsorted(keys, np.char.add(keys[outer], "\uffff"))
 
+    def _are_numbered(self) -> bool:
+        """Whether the ids count the regions, as T1 to T300 do."""
+        digits = pc.utf8_ltrim(self._ids, "ABCDEFGHIJKLMNOPQRSTUVWXYZ._-")
+        if not pc.all(pc.ascii_is_decimal(digits)).as_py():
+            return False
+        numbers = np.unique(digits.cast(pa.float64()))
+        return bool(np.ptp(numbers) < 2 * len(numbers))
+
     def overfilled(self, counts: Floats, kept: Bools) -> Ints:
         """The subtotals that are smaller than the regions `kept` whose codes start with theirs."""
         (outer, ends), sizes, kept = self._spans(), counts.sum(axis=1)[self.order], kept[self.order]
@@ -64,10 +72,10 @@ class Codes:
             return self.order[:0]
         outer, ends = self._spans()
         depth = np.cumsum(np.bincount(outer, minlength=len(counts) + 1) - np.bincount(ends, minlength=len(counts) + 1))
-        if len(outer) < 2 or np.mean(depth[:-1] > 0) < 0.9 or "1" in self._ids[:1].to_pylist():
+        if len(outer) < 2 or np.mean(depth[:-1] > 0) < 0.9 or self._are_numbered():
             return outer[:0]
         own, finest = counts[self.order], np.ones(len(counts), dtype=bool)
         finest[outer] = False
         running = np.cumulative_sum(own * finest[:, None], axis=0, include_initial=True)
-        fit = running[ends] - running[outer] <= 1.02 * own[outer] + 5 * np.sqrt(ends - outer)[:, None]
+        fit = running[ends] - running[outer] <= own[outer] + 2 * np.sqrt(own[outer]) * (own[outer] >= 1)
         return self.order[outer] if fit.all(axis=1).mean() > 0.9 else outer[:0]

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from homophily.data import role_checks
-from homophily.data.tally.rows import Roles, Rows
+from homophily.data.tally.rows import CountedRows, Roles
 from homophily.io.table import Table
 from homophily.support.arrays import Bools, Floats, Ints, Labels
 from homophily.support.codes import rank_codes, sum_by
@@ -18,7 +18,7 @@ from homophily.support.wording import listing
 
 
 @dataclass(frozen=True)
-class Places:
+class PlacedRows:
     """The rows by place, which is a region within one part of the table, and by group.
 
     Attributes:
@@ -28,7 +28,7 @@ class Places:
         parts: Each place's part, a code into `keys`, which hold the labels of the columns `by`.
     """
 
-    rows: Rows
+    rows: CountedRows
     of_row: Ints
     cells: Ints
     ids: pa.Array
@@ -36,7 +36,7 @@ class Places:
     keys: list[tuple[str, ...]]
 
     @classmethod
-    def of(cls, rows: Rows, roles: Roles) -> Places:
+    def of(cls, rows: CountedRows, roles: Roles) -> PlacedRows:
         parts: Ints = np.zeros(len(rows.table), dtype=np.intp)
         keys: list[tuple[str, ...]] = [()]
         for codes, labels in map(rows.table.codes, roles.by):
@@ -73,7 +73,7 @@ def _check_size(table: Table, regions: int, groups: int) -> None:
         )
 
 
-def tally(places: Places, labels: Sequence[pa.Array]) -> Floats:
+def tally(places: PlacedRows, labels: Sequence[pa.Array]) -> Floats:
     """People `[places, groups of the first variable, ...]`."""
     values, shape = places.rows.values, (len(places.parts), *map(len, labels))
     if values is not None and not places.rows.groups:
@@ -82,7 +82,7 @@ def tally(places: Places, labels: Sequence[pa.Array]) -> Floats:
     return sum_by(cells, None if values is None else values[:, 0], math.prod(shape)).reshape(shape)
 
 
-def attribute(places: Places, name: str, kept: Bools) -> Labels:
+def attribute(places: PlacedRows, name: str, kept: Bools) -> Labels:
     """Each place's label in a column that is constant within it."""
     rows = kept[places.of_row]
     table, of_row = places.rows.table if rows.all() else places.rows.table.take(rows), places.of_row[rows]

@@ -9,7 +9,7 @@ import pandas as pd
 from homophily.io.labels import as_labels
 from homophily.io.layout import column_key
 from homophily.io.table import Table
-from homophily.support.arrays import Floats, Ints
+from homophily.support.arrays import Bools, Floats, Ints
 from homophily.support.codes import rank_codes, varies_within
 from homophily.support.errors import InputError
 from homophily.support.wording import counted, listing
@@ -50,13 +50,15 @@ def refuse_other_places(table: Table, columns: Sequence[str], region: str, place
                 f"{table.name} covers several years or periods ({listing(labels)} in column {column!r}), which would "
                 f"be added up. Keep one, compare them with `by` (--by) where that is offered, or remove that column."
             )
+        if people and is_area and 2 * len(np.unique(places[_differing(places, codes)])) > places.max() + 1:
+            continue  # It differs within most regions, as where each person comes from does.
         # Small letters are for a state such as `employed`.
         if (
             is_area
             and len(text) <= places.max() + 1
             and not all(label.isalpha() and label.islower() for label in labels)
         ):
-            row = _first_to_differ(places, codes)
+            row = int(_differing(places, codes).argmax())
             raise InputError(
                 f"{table.where(row)}: the region {table.text(region)[row]!r} lies in more than one {column!r}. If "
                 f"those are different places, name both columns as `region` (--region); if not, remove {column!r}."
@@ -75,9 +77,10 @@ def _may_be_periods(table: Table, column: str, *, people: bool) -> bool:
     return bool(_PERIOD_NAME.fullmatch(key)) or all(map(_YEAR.fullmatch, table.take(slice(20)).text(column)))
 
 
-def _first_to_differ(places: Ints, codes: Ints) -> int:
+def _differing(places: Ints, codes: Ints) -> Bools:
+    """The rows whose value is not the first of their region."""
     usual = pd.Series(np.where(codes < 0, np.nan, codes)).groupby(places).transform("first").to_numpy()
-    return int(((codes >= 0) & (codes != usual)).argmax())
+    return (codes >= 0) & (codes != usual)
 
 
 def refuse_repeats(

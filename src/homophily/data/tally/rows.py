@@ -36,7 +36,8 @@ def with_crossed(table: Table, names: Sequence[str]) -> tuple[Table, str]:
         return table, columns[0]
     coded = [table.codes(column, allow_missing=True) for column in columns]
     known = np.all([codes >= 0 for codes, _ in coded], axis=0)
-    places, rows = np.zeros(len(table), dtype=np.intp), np.flatnonzero(known)
+    places: Ints = np.zeros(len(table), dtype=np.intp)
+    rows = np.flatnonzero(known)
     for codes, labels in coded:
         places = rank_codes(places * len(labels) + np.maximum(codes, 0))[0]
     firsts = rows[~pd.Index(places[rows]).duplicated()]
@@ -47,7 +48,9 @@ def with_crossed(table: Table, names: Sequence[str]) -> tuple[Table, str]:
     if len(set(joined[places[firsts]])) < len(firsts):
         raise InputError(f"{table.name}: different values of {listing(columns)} read alike when joined by ' x '.")
     name = " x ".join(columns)
-    return replace(table, frame=table.frame.assign(**{name: np.where(known, joined[places], None)})), name
+    return replace(
+        table, frame=table.frame.assign(**{name: np.append(joined, np.array([None]))[np.where(known, places, -1)]})
+    ), name
 
 
 @dataclass(frozen=True)
@@ -82,7 +85,7 @@ class Roles:
 
 
 @dataclass(frozen=True)
-class Rows:
+class CountedRows:
     """The rows that count.
 
     Attributes:
@@ -107,17 +110,17 @@ class Rows:
             return np.ones(len(self.table))
         return self.values[:, 0] if self.values.shape[1] == 1 else self.values.sum(axis=1)
 
-    def keep(self, kept: Bools) -> Rows:
+    def keep(self, kept: Bools) -> CountedRows:
         """Only the rows marked."""
         if kept.all():
             return self
         groups = [(codes[kept], labels) for codes, labels in self.groups]
         values = None if self.values is None else self.values[kept]
         withheld = None if self.withheld is None else self.withheld[kept]
-        return Rows(self.table.take(kept), self.regions[kept], self.ids, groups, values, withheld)
+        return CountedRows(self.table.take(kept), self.regions[kept], self.ids, groups, values, withheld)
 
 
-def counted_rows(table: Table, roles: Roles) -> Rows:
+def counted_rows(table: Table, roles: Roles) -> CountedRows:
     """The rows without those of totals and of people without a label."""
     table = table if roles.values else totals.without_total_row(table)
     of_regions = replace(table, missing=beside_numbers(table.missing))
@@ -126,8 +129,8 @@ def counted_rows(table: Table, roles: Roles) -> Rows:
         partial(_counts, table, roles),
         *(partial(table.encoded, column, allow_missing=True) for column in roles.groups),
     ]
-    regions, values, *groups = (in_threads if len(table) > _MANY_ROWS else map)(call, jobs)
-    rows = Rows(table, *_regions(of_regions, roles, *regions, groups), groups, values)
+    (codes, ids), values, *groups = (in_threads if len(table) > _MANY_ROWS else map)(call, jobs)
+    rows = CountedRows(table, *_regions(of_regions, roles, codes, ids, groups), groups, values)
     if values is not None:
         others = [*roles.groups, *roles.others[:5]]
         rows = rows.keep(totals.drop_total_rows(table, rows.regions, rows.ids, values, others))
@@ -169,7 +172,7 @@ def _regions(
     return codes, ids
 
 
-def _labelled(rows: Rows, roles: Roles) -> Rows:
+def _labelled(rows: CountedRows, roles: Roles) -> CountedRows:
     """Leave out those without a region or a group. An empty cell beside a count is refused: it may be a total's."""
     table, kept = rows.table, np.ones(len(rows.table), dtype=bool)
     lacking = []
@@ -192,7 +195,7 @@ def _labelled(rows: Rows, roles: Roles) -> Rows:
     return rows.keep(kept)
 
 
-def _marking_withheld(rows: Rows, roles: Roles) -> Rows:
+def _marking_withheld(rows: CountedRows, roles: Roles) -> CountedRows:
     """Mark the regions whose counts are all missing. Where only some are, that is the user's choice."""
     assert rows.values is not None
     table, withheld = rows.table, np.isnan(rows.values)

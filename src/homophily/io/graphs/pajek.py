@@ -22,7 +22,7 @@ _TIES = ("arcs", "edges", "arcslist", "edgeslist", "matrix")
 
 
 @dataclass(frozen=True)
-class _Section:
+class _PajekPart:
     """A line such as `*Arcs :1 "advice"`, and the lines under it."""
 
     kind: str
@@ -30,13 +30,13 @@ class _Section:
     body: bytes
 
 
-def _sections(data: bytes) -> list[_Section]:
+def _sections(data: bytes) -> list[_PajekPart]:
     parts = _HEADING.split(
         re.sub(rb"\n[ \t]*%[^\n]*", b"", b"\n" + b"\n".join(data.replace("\xa0".encode(), b" ").splitlines()))
     )
     kinds, titles, bodies = parts[1::3], parts[2::3], parts[3::3]
     return [
-        _Section(kind.decode().lower(), title.decode().strip(), body.rstrip() + b"\n")
+        _PajekPart(kind.decode().lower(), title.decode().strip(), body.rstrip() + b"\n")
         for kind, title, body in zip(kinds, titles, bodies, strict=True)
     ]
 
@@ -68,11 +68,11 @@ def read_partition(data: bytes, name: str) -> pd.DataFrame:
     return pd.DataFrame({"id": np.arange(len(labels)) + 1, "label": labels})
 
 
-def _with_previous(sections: list[_Section]) -> list[tuple[_Section, _Section]]:
-    return list(zip([_Section("", "", b""), *sections], sections, strict=False))
+def _with_previous(sections: list[_PajekPart]) -> list[tuple[_PajekPart, _PajekPart]]:
+    return list(zip([_PajekPart("", "", b""), *sections], sections, strict=False))
 
 
-def _opens_network(before: _Section, section: _Section) -> bool:
+def _opens_network(before: _PajekPart, section: _PajekPart) -> bool:
     return section.kind == "vertices" and before.kind not in ("partition", "vector", "permutation", "cluster")
 
 
@@ -95,7 +95,7 @@ def _refuse_if_cut_short(found: int, written: int, what: str) -> None:
         )
 
 
-def _partitions(sections: list[_Section], size: int) -> pd.DataFrame:
+def _partitions(sections: list[_PajekPart], size: int) -> pd.DataFrame:
     named = [
         (before, section) for before, section in _with_previous(sections) if before.kind in ("partition", "vector")
     ]
@@ -107,14 +107,14 @@ def _partitions(sections: list[_Section], size: int) -> pd.DataFrame:
     )
 
 
-def _column(section: _Section, size: int) -> pd.Series:
+def _column(section: _PajekPart, size: int) -> pd.Series:
     values = section.body.split()
     if len(values) != size:
         raise ValueError(f"a partition or vector has {len(values):,} values for {size:,} vertices")
     return typed(pa.array(values, pa.string())).replace(9_999_998, np.nan)  # Pajek's mark for a missing value.
 
 
-def _ties(section: _Section, top: bytes, size: int) -> tuple[Ints, Floats, bool]:
+def _ties(section: _PajekPart, top: bytes, size: int) -> tuple[Ints, Floats, bool]:
     """A section's ends and weights, and whether they have a direction."""
     if section.kind == "matrix":
         matrix = from_matrix(np.array(section.body.split(), dtype=float).reshape(size, size), "its matrix", None)
@@ -128,7 +128,7 @@ def _ties(section: _Section, top: bytes, size: int) -> tuple[Ints, Floats, bool]
     return igraph_edges(graph), np.where(np.isnan(weights), 1, weights), section.kind.startswith("arcs")
 
 
-def _joined(sections: list[_Section], parts: list[tuple[Ints, Floats, bool]]) -> tuple[Ints, pd.DataFrame, bool]:
+def _joined(sections: list[_PajekPart], parts: list[tuple[Ints, Floats, bool]]) -> tuple[Ints, pd.DataFrame, bool]:
     directed = any(has_direction for _, _, has_direction in parts)
     edges: list[Ints] = [np.empty((0, 2), dtype=np.int64)]
     frames = [pd.DataFrame({"weight": np.empty(0)})]

@@ -36,7 +36,7 @@ def combined(columns: Sequence[Ints], size: int) -> tuple[Ints, Ints]:
 
 
 @dataclass(frozen=True)
-class Cells:
+class PeopleCells:
     """The combinations of labels that people have."""
 
     people: Floats
@@ -67,7 +67,7 @@ class CellPairs:
     """[terms]: their regions' position among `tied_regions`."""
 
     @classmethod
-    def of(cls, cells: Cells, tied_regions: Ints) -> CellPairs:
+    def of(cls, cells: PeopleCells, tied_regions: Ints) -> CellPairs:
         """`tied_regions` are the ordered pairs with a tie, as the rising keys first x regions + second."""
         parts, units, size, lookups = [], 0, 0, 0
         regions = int(cells.regions.max()) + 1
@@ -87,7 +87,7 @@ class CellPairs:
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _blocks(cells: Cells) -> Iterator[tuple[int, Ints, Ints]]:
+def _blocks(cells: PeopleCells) -> Iterator[tuple[int, Ints, Ints]]:
     """Each subset of the variables, the cells whose people share their block with someone, and those cells' blocks."""
     everyone = np.arange(len(cells.people))
     waiting: list[tuple[int, Ints, Ints]] = [(0, everyone, np.zeros_like(everyone))]

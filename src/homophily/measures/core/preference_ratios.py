@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from homophily.measures.core.cell_pairs import Cells, combined
+from homophily.measures.core.cell_pairs import PeopleCells, combined
 from homophily.measures.core.network_bootstrap import WeightedTies, repeated_pairs
 from homophily.measures.core.resampling import TAILS
 from homophily.measures.core.tie_fit import Status, TieFit
@@ -45,7 +45,7 @@ class LogRatio:
 
 
 @dataclass(frozen=True)
-class People:
+class PersonCodes:
     """What the model knows of each person."""
 
     groups: Sequence[Ints]
@@ -111,13 +111,15 @@ class Links:
 class PreferenceRatios:
     """The fitted log ratios: one for each variable or each of its groups, and then one for each numeric variable."""
 
-    def __init__(self, ties: WeightedTies, people: People, directed: bool) -> None:
+    def __init__(self, ties: WeightedTies, people: PersonCodes, directed: bool) -> None:
         self._cell, one = combined([people.regions, *people.groups, *people.levels], ties.people)
         groups, levels = (
             np.array([codes[one] for codes in columns], dtype=np.intp).reshape(-1, len(one))
             for columns in (people.groups, people.levels)
         )
-        self._cells = Cells(np.bincount(self._cell).astype(float), groups, levels, people.regions[one].astype(np.intp))
+        self._cells = PeopleCells(
+            np.bincount(self._cell).astype(float), groups, levels, people.regions[one].astype(np.intp)
+        )
         jobs: list[Callable[[], Any]] = [
             partial(Links, ties, self._cell, len(one), directed),
             partial(repeated_pairs, ties.first, ties.second, ties.people),

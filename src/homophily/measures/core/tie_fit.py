@@ -28,7 +28,7 @@ _MOST_STEPS = 200
 
 
 @dataclass(frozen=True)
-class Influence:
+class RatioInfluence:
     """How one log ratio responds to the ties: a tie raises it by the linear predictor of these effects."""
 
     status: Status
@@ -53,7 +53,7 @@ class TieFit:
                 return
         raise ConvergenceError("The model of preference did not converge.")
 
-    def influence(self, ratio: int) -> Influence:
+    def influence(self, ratio: int) -> RatioInfluence:
         """That of the ties on one of the log ratios."""
         direction = self._solve(np.eye(1, self.model.size, ratio)[0], 1e-8)
         from_prior = _PRIOR * (direction @ direction) / direction[ratio]
@@ -63,7 +63,7 @@ class TieFit:
         elif from_prior > _PUSHED:
             status = "infinite" if self.parameters[ratio] > 0 else "zero"
         change = self._derivative(direction)
-        return Influence(status, direction, change.region_rates / self.expected.region_rates, change.ends)
+        return RatioInfluence(status, direction, change.region_rates / self.expected.region_rates, change.ends)
 
     def _gradient(self, parameters: Floats, expected: Expected) -> Floats:
         return self.model.observed - expected.statistics - _PRIOR * parameters

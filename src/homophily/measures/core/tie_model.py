@@ -14,7 +14,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from homophily.measures.core.cell_pairs import CellPairs, Cells, combined
+from homophily.measures.core.cell_pairs import CellPairs, PeopleCells, combined
 from homophily.support.arrays import Floats, Ints
 
 
@@ -51,7 +51,7 @@ class TieModel:
 
     def __init__(
         self,
-        cells: Cells,
+        cells: PeopleCells,
         numbers: Sequence[Floats],
         by_group: Sequence[bool],
         directed: bool,

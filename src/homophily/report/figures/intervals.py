@@ -20,7 +20,7 @@ GOES_ON = "interval goes on"
 
 
 @dataclass(frozen=True)
-class Reach:
+class AxisReach:
     """The part of an axis that a figure needs."""
 
     least: float
@@ -31,7 +31,7 @@ class Reach:
         return np.clip(np.asarray(ends, float), self.least, self.most)
 
 
-def reach_of(shown: ArrayLike, low: ArrayLike, high: ArrayLike, *, doubtful: Bools | None = None) -> Reach:
+def reach_of(shown: ArrayLike, low: ArrayLike, high: ArrayLike, *, doubtful: Bools | None = None) -> AxisReach:
     """What holds all that must be `shown`, such as estimates and the line at 0, and the intervals that are not wild.
 
     Intervals that are `doubtful` count as wild, unless all are.
@@ -47,13 +47,13 @@ def reach_of(shown: ArrayLike, low: ArrayLike, high: ArrayLike, *, doubtful: Boo
         tame[tame] = widths <= max(WILD * typical, np.ptp(shown) if len(shown) else 0)
     needed = np.concatenate([shown, low[tame], high[tame]])
     if not len(needed):
-        return Reach(-np.inf, np.inf)
+        return AxisReach(-np.inf, np.inf)
     margin = _OVERSHOOT * (np.ptp(needed) or 1)
-    return Reach(needed.min() - margin, needed.max() + margin)
+    return AxisReach(needed.min() - margin, needed.max() + margin)
 
 
 def interval_lines(
-    ax: Axes, at: ArrayLike, low: ArrayLike, high: ArrayLike, reach: Reach, *, upright: bool = False, **style: Any
+    ax: Axes, at: ArrayLike, low: ArrayLike, high: ArrayLike, reach: AxisReach, *, upright: bool = False, **style: Any
 ) -> None:
     """A line for each interval, across the figure or `upright`. One that is cut at the `reach` ends in an arrow."""
     at, low, high = (np.asarray(values, float) for values in (at, low, high))
@@ -62,7 +62,7 @@ def interval_lines(
 
 
 def arrows(
-    ax: Axes, at: ArrayLike, low: ArrayLike, high: ArrayLike, reach: Reach, *, upright: bool, color: Any
+    ax: Axes, at: ArrayLike, low: ArrayLike, high: ArrayLike, reach: AxisReach, *, upright: bool, color: Any
 ) -> None:
     """An arrowhead wherever an interval goes past the `reach`."""
     at, low, high = (np.asarray(values, float) for values in (at, low, high))

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from homophily.measures.core.sigma import KINDS
-from homophily.report.figures.intervals import GOES_ON, Reach, interval_lines, reach_of
+from homophily.report.figures.intervals import GOES_ON, AxisReach, interval_lines, reach_of
 from homophily.report.figures.style import GREY, axes, colour, literal
 from homophily.report.rows import bounds, only_range, with_values
 from homophily.support.errors import InputError
@@ -113,7 +113,7 @@ def name_rows(ax: Axes, y: np.ndarray, names: list[str]) -> None:
     ax.set_yticks(y, names, **font)
 
 
-def intervals(ax: Axes, y: np.ndarray, low: pd.Series, high: pd.Series, reach: Reach) -> None:
+def intervals(ax: Axes, y: np.ndarray, low: pd.Series, high: pd.Series, reach: AxisReach) -> None:
     """95% intervals over bars, with ticks at their ends, which are hard to find on a dark bar."""
     interval_lines(ax, y, low, high, reach, color=INK, linewidth=1.2, label="95% interval")
     ends, heights = np.concatenate([low, high]), np.tile(y, 2)
@@ -121,7 +121,7 @@ def intervals(ax: Axes, y: np.ndarray, low: pd.Series, high: pd.Series, reach: R
     ax.plot(ends[ticked], heights[ticked], "|", color=INK, markersize=6)
 
 
-def reach_of_rows(rows: pd.DataFrame, column: str, *also: str, zero: bool = True) -> Reach:
+def reach_of_rows(rows: pd.DataFrame, column: str, *also: str, zero: bool = True) -> AxisReach:
     """What an axis needs for a column's estimates, ranges and tame intervals, for the columns `also`, and for 0."""
     ranged = only_range(rows, column)
     points = rows.reindex(columns=[column, *also]).to_numpy(float).ravel()

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from homophily.report.figures.intervals import Reach, interval_lines, reach_of
+from homophily.report.figures.intervals import AxisReach, interval_lines, reach_of
 from homophily.report.figures.marks import INK, bar_rows, legend_above, log_axis, measure_name, short
 from homophily.report.figures.style import GREY, axes, colour, literal, marker
 from homophily.report.rows import network_names, require_columns, require_values, series, varying
@@ -99,13 +99,13 @@ def _ends(frame: pd.DataFrame, value: str) -> dict[str, pd.Series]:
     return {f"{prefix}{end}": column for end, column in ends.items() for prefix in ("", f"{value}_")}
 
 
-def _reach(rows: pd.DataFrame, value: str) -> Reach:
+def _reach(rows: pd.DataFrame, value: str) -> AxisReach:
     shown = rows.reindex(columns=[value, "chance"]).to_numpy(float).ravel()
     if value != "ratio":
         return reach_of([0, *shown], rows["low"], rows["high"])
     with np.errstate(divide="ignore", invalid="ignore"):
         logs = reach_of(np.log([1, *shown]), np.log(rows["low"].to_numpy()), np.log(rows["high"].to_numpy()))
-    return Reach(np.exp(logs.least), np.exp(logs.most))
+    return AxisReach(np.exp(logs.least), np.exp(logs.most))
 
 
 def _finish(ax: Axes, rows: pd.DataFrame, value: str, title: str) -> None:

@@ -1,6 +1,6 @@
 """The folders that `homophily network` and `homophily cliques` write."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -16,12 +16,12 @@ from homophily.report.folders.claim import claim_folder
 from homophily.report.folders.record import file_name, recorded_files
 from homophily.report.pages.cliques import clique_page
 from homophily.report.pages.network import network_page
-from homophily.report.pages.page import render
+from homophily.report.pages.page import Page, render
 from homophily.report.sentences import MOST_FINDINGS, in_words
 from homophily.support.feedback import logger
 from homophily.support.wording import counted
 
-PAGES = {"network": network_page, "cliques": clique_page}
+PAGES: dict[str, Callable[..., Page]] = {"network": network_page, "cliques": clique_page}
 _FILES = ("edges", "files", "nodes", "regions", "against", "against_nodes", "distance")
 _NOT_SETTINGS = ("out", "format", "show")
 

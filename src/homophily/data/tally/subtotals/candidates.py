@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from homophily.data.tally.subtotals.evidence import Evidence
+from homophily.data.tally.subtotals.evidence import Yardsticks
 from homophily.support.arrays import Floats, Ints
 
 _MOST_SUBSET_ITEMS = 16
@@ -23,7 +23,7 @@ _ONE_OF_FEW, _FAR_FROM_PARTS = 8, 10
 class Match:
     """The item `total` agrees with the sum of `parts`, less that of `minus`."""
 
-    total: int
+    total: int | np.integer
     parts: Ints
     log_odds: float
     """That this is no chance, allowing for how many sums were tried."""
@@ -36,7 +36,7 @@ class Lineup:
 
     counts: Floats
     sizes: Floats
-    evidence: Evidence
+    evidence: Yardsticks
 
     @cached_property
     def running(self) -> Floats:
@@ -104,7 +104,7 @@ def all_the_rest(items: Lineup, tables: Ints) -> Iterator[Match]:
     for total, start, stop in zip(halves, edges[tables[halves]], edges[tables[halves] + 1], strict=True):
         others = np.r_[start:total, total + 1 : stop]
         own, rest = counts[total], counts[others].sum(axis=0)
-        odds = evidence.log_odds(own, rest)
+        odds = float(evidence.log_odds(own, rest))
         if len(others) > 6 and (np.abs(own - rest) < 0.06 * rest + evidence.noise(rest) / 2).all():
             odds = max(odds, 0) + _log_surprise(items.sizes[total], items.sizes[others])
         if odds > -np.inf:
@@ -151,4 +151,4 @@ def regression(items: Lineup) -> Iterator[Match]:
             odds = evidence.log_odds(counts[order[rank]] + counts[minus].sum(axis=0), counts[parts].sum(axis=0))
             found[rank] = odds > rank
             if odds > -np.inf:
-                yield Match(order[rank], parts, odds - rank, minus if len(minus) else None)
+                yield Match(order[rank], parts, float(odds - rank), minus if len(minus) else None)

@@ -21,7 +21,7 @@ _WIDEST_SPREAD = 0.5
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class Yardsticks:
     """The yardsticks of a table of counts `[items, cells]`."""
 
     counts: Floats
@@ -65,7 +65,9 @@ class Evidence:
         values, times = np.unique(self._sample[self._sample > 0], return_counts=True)
         if not (times > 2).any():
             return 0.0, np.inf
-        return values[times > 2].max(), float(np.log(times.sum() * (times.sum() - 1.0) / (times @ (times - 1.0))))
+        return float(values[times > 2].max()), float(
+            np.log(times.sum() * (times.sum() - 1.0) / (times @ (times - 1.0)))
+        )
 
     @cached_property
     def _is_arithmetic(self) -> bool:

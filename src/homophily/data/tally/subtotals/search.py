@@ -8,7 +8,7 @@ import numpy as np
 
 from homophily.data.tally.subtotals import candidates
 from homophily.data.tally.subtotals.candidates import Lineup, Match
-from homophily.data.tally.subtotals.evidence import Evidence
+from homophily.data.tally.subtotals.evidence import Yardsticks
 from homophily.support.arrays import Bools, Floats, Ints
 
 _CONVINCING = np.log(200)
@@ -51,7 +51,7 @@ class Subtotals:
 def find_subtotals(axis: Axis) -> Subtotals:
     """Take out subtotals from the lowest level up, and then check that only one level is left."""
     counts = _some_cells(axis.counts)
-    table = Lineup(counts, counts @ np.ones(counts.shape[1]), Evidence(counts))
+    table = Lineup(counts, counts @ np.ones(counts.shape[1]), Yardsticks(counts))
     left = table.sizes > 0
     found: list[Match] = []
     covered = np.zeros_like(left)
@@ -133,7 +133,7 @@ def _searches(lineup: Lineup, tables: Ints | None, *, nested: bool) -> Iterator[
 
 def _lowest(matches: list[Match]) -> list[Match]:
     """Each total's best match, unless a better one has one of its parts for a total, or it for a part."""
-    totals: dict[int, Match] = {}
+    totals: dict[int | np.integer, Match] = {}
     parts: set[int] = set()
     for match in sorted(matches, key=lambda match: -match.log_odds):
         own = match.parts.tolist()
@@ -152,7 +152,7 @@ def _coarser_level(axis: Axis, table: Lineup, left: Bools) -> Ints:
     whole = np.ones(len(counts)) @ counts
     for level, times in _possible_levels(lineup, (kind[items] for kind in axis.kinds)):
         level = ~level if times == 1 and 2 * np.count_nonzero(level) > len(items) else level
-        members = np.count_nonzero(level)
+        members = int(level.sum())
         if not members or (members > 0.75 * (len(items) - members) / times and not axis.may_cross):
             continue  # A coarser level has fewer items. Made-up tables have equal halves.
         own = level.astype(np.float64) @ counts
