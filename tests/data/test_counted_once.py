@@ -320,3 +320,11 @@ def test_stacked_tables_and_corrected_rows(tmp_path):
         read_population(tmp_path / "t.csv", counts=list("abc"))
     with pytest.raises(InputError, match="'XX11' is also in row 0"):
         read(pd.concat([LONG, LONG[:1].assign(n=99)]))
+
+
+def test_equal_parts_of_a_total_both_stay():
+    frame = pd.concat([LONG.assign(sex="f"), LONG.assign(sex="m"), LONG.assign(sex="Total", n=2 * LONG.n)])
+    assert read(frame).counts.tolist() == (2 * WARDS).tolist()
+    twins = np.vstack([WARDS[:1], WARDS])
+    found = read(as_long(np.vstack([twins, twins.sum(axis=0)]), [*range(13), "Nation"], list("abc")))
+    assert found.counts.tolist() == twins.tolist()

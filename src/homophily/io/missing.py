@@ -48,7 +48,7 @@ def is_missing(labels: pa.Array, missing: Missing = None, *, ids: bool = False, 
     listed = missing_marks(missing)
     own = pa.array([] if ids else [mark.lower() for mark in listed or ()], pa.string())
     found = _flags(pc.is_in(pc.utf8_lower(labels), own)) if len(own) else np.zeros(len(labels), dtype=bool)
-    if pc.all(pc.ascii_is_decimal(labels)).as_py() is not False:
+    if pc.all(pc.or_(pc.ascii_is_decimal(labels), pc.greater(pc.binary_length(labels), 10))).as_py() is not False:
         return found
     marked = _matching(labels, f"{MARK.pattern}|{_SURVEY_CODE}|")
     if not marked.any():

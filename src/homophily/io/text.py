@@ -96,7 +96,7 @@ def without_padding(data: bytes, separator: str) -> bytes:
         data = data.replace(b"\t", b" ")
         if data.startswith(b" ") or any(run in data for run in (b"  ", b"\n ", b" \n", b" \r")):
             return re.sub(rb"(?m)^ +| (?=[ \r\n]|$)", b"", data)
-    elif b'"' in data and b' "' in data:
+    elif b' "' in data[:SAMPLE_BYTES]:
         return re.sub(b"(?<=" + re.escape(separator.encode()) + b') +(?="[^"])', b"", data)
     return data
 

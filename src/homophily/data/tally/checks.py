@@ -69,13 +69,16 @@ def _without_summed_totals(
     name: str, summed: Mapping[str, tuple[Ints, pa.Array]], cells: Ints, people: Floats
 ) -> Bools:
     """Mark the rows that are no subtotal, such as both sexes, in a column that is summed over."""
-    kept = np.ones(len(cells), dtype=bool)
+    kept, size = np.ones(len(cells), dtype=bool), cells.max() + 1
     for column, (codes, labels) in summed.items():
-        labels, codes, size = pa.concat_arrays([pa.array([""]), labels]), codes + 1, cells.max() + 1
+        if codes.min() < 0:  # A total may have no label.
+            labels, codes = pa.concat_arrays([pa.array([""]), labels]), codes + 1
         if len(labels) > _MOST_LEVELS or len(labels) * size > 10 * len(cells) + 10_000:  # Ids, or other numbers.
             labels, codes = pa.array(["", "Total"]), called_total(labels, surely=True)[codes].astype(np.intp)
-        counts = sum_by(codes * size + cells, people * kept, len(labels) * size).reshape(-1, size)
-        kept &= finest_groups(name, f"column {column!r}", labels, counts)[codes]
+        counts = sum_by(codes * size + cells, people, len(labels) * size).reshape(-1, size)
+        if not (own := finest_groups(name, f"column {column!r}", labels, counts)).all():
+            kept &= own[codes]
+            people = people * kept
     return kept
 
 

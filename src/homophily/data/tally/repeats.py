@@ -100,7 +100,8 @@ def refuse_repeats(
     """
     keys = cells
     for codes in details:
-        keys = rank_codes(keys * (codes.max() + 2) + codes + 1)[0]
+        keys = keys * (codes.max() + 2) + codes + 1
+        keys = rank_codes(keys)[0] if keys.max() > 4 * len(keys) else keys
     if len(cells) < 1.4 * (cells.max() + 1):  # Where few rows repeat, a copy may have got a row number of its own.
         keys = cells
     if (copy := _first_copy(keys, values)) is not None:
@@ -108,13 +109,16 @@ def refuse_repeats(
             f"{table.where(copy)} repeats {_twin(table, keys, copy)}, as if pasted twice. Remove the copies, or add "
             "the rows up if they count different people."
         )
-    rows, of_cell = np.bincount(cells), np.empty(cells.max() + 1, dtype=np.intp)
-    of_cell[cells] = places
+    rows = np.bincount(cells)
     if not details and rows.min() > 1 and _starts_anew(table, cells, len(rows)):
         raise InputError(
             f"{table.where(len(rows))}: every region is listed again from here, as if two tables were stacked. Keep "
             "one, or add a column that tells them apart."
         )
+    if rows.min() == rows.max():
+        return
+    of_cell = np.empty(len(rows), dtype=np.intp)
+    of_cell[cells] = places
     size, repeated = np.bincount(of_cell), np.bincount(of_cell, rows > np.median(rows))
     odd = (repeated == size) & (size * values.shape[1] > 1)
     if not details and np.median(rows) == 1 and np.median(values) >= 10:  # A single row, corrected but not replaced.
@@ -139,9 +143,9 @@ def _starts_anew(table: Table, cells: Ints, at: int) -> bool:
 
 def _first_copy(keys: Ints, values: Floats) -> int | None:
     """The first row that repeats another in full, if all rows of one key do, and their counts make that unlikely."""
-    again = np.flatnonzero(pd.Index(keys).duplicated())
-    if not len(again) or np.bincount(keys).max() > 3 or any(varies_within(keys, column) for column in values.T):
+    if not 1 < np.bincount(keys).max() <= 3 or any(varies_within(keys, column) for column in values.T):
         return None
+    again = np.flatnonzero(pd.Index(keys).duplicated())
     whole = not (values % 1).any()
     unit = max(np.gcd.reduce(values.astype(np.int64), axis=None), 1) if whole else 0.01
     telling = np.log(np.maximum(values[again] / unit, 1)).sum(axis=1) >= np.log(_UNLIKELY_TWICE)

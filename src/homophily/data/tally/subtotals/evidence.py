@@ -22,7 +22,7 @@ _WIDEST_SPREAD = 0.5
 
 @dataclass(frozen=True, eq=False)
 class Yardsticks:
-    """The yardsticks of a table of counts `[items, cells]`."""
+    """How finely a table's counts `[items, cells]` are rounded and how much they vary, by which a match is judged."""
 
     counts: Floats
 
@@ -42,8 +42,9 @@ class Yardsticks:
     @cached_property
     def _widest(self) -> Floats:
         """Each cell's variance among the items, which no item's own can exceed."""
-        ones = np.ones(len(self.counts)) / len(self.counts)
-        return np.abs(ones @ self.counts**2 - (ones @ self.counts) ** 2) + self.step**2
+        items = len(self.counts)
+        squares, sums = np.einsum("ij,ij->j", self.counts, self.counts), np.ones(items) @ self.counts
+        return np.abs(squares / items - (sums / items) ** 2) + self.step**2
 
     @cached_property
     def spread(self) -> float:
@@ -65,9 +66,8 @@ class Yardsticks:
         values, times = np.unique(self._sample[self._sample > 0], return_counts=True)
         if not (times > 2).any():
             return 0.0, np.inf
-        return float(values[times > 2].max()), float(
-            np.log(times.sum() * (times.sum() - 1.0) / (times @ (times - 1.0)))
-        )
+        pairs, alike = times.sum() * (times.sum() - 1.0), times @ (times - 1.0)
+        return float(values[times > 2].max()), float(np.log(pairs / alike))
 
     @cached_property
     def _is_arithmetic(self) -> bool:
@@ -87,9 +87,9 @@ class Yardsticks:
         """Whether counts `[..., cells]` are much closer to the sums than sampling noise would leave them."""
         errors = ((totals - sums) / self.noise((totals + sums) / 2)) ** 2
         close = errors.sum(axis=-1) < _WELL_BELOW_NOISE * np.count_nonzero(totals + sums, axis=-1)
-        return (
-            close & (np.abs(totals - sums) < self.step).all(axis=-1) if close.any() and self._is_arithmetic else close
-        )
+        if close.any() and self._is_arithmetic:
+            return close & (np.abs(totals - sums) < self.step).all(axis=-1)
+        return close
 
     def log_odds(self, totals: Floats, sums: Floats, members: int = 1) -> Floats:
         """The log likelihood ratio that counts `[..., cells]` are these sums; minus infinity unless they agree.

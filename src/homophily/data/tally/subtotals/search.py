@@ -54,15 +54,21 @@ def find_subtotals(axis: Axis) -> Subtotals:
     table = Lineup(counts, counts @ np.ones(counts.shape[1]), Yardsticks(counts))
     left = table.sizes > 0
     found: list[Match] = []
-    covered = np.zeros_like(left)
+    covered, in_a_sum = np.zeros((2, len(left)), dtype=bool)
     while np.count_nonzero(left) > 1:
-        matches = list(_matches(axis, table, left, nested=bool(found)))
+        # Two equal parts of one sum, such as men and women, are not one a copy of the other.
+        matches = [
+            match
+            for match in _matches(axis, table, left, nested=bool(found))
+            if len(match.parts) > 1 or not in_a_sum[match.total]
+        ]
         strong = [match for match in matches if match.log_odds > _CONVINCING]
         if not (matches := _lowest(strong or [match for match in matches if not covered[match.total]])):
             break
         found += matches
         for match in matches:
             left[match.total], covered[match.parts] = False, True
+            in_a_sum[match.parts] |= len(match.parts) > 1
     level = _coarser_level(axis, table, left)
     items = np.array([*(match.total for match in found), *level], dtype=np.intp)
     if not len(items):
