@@ -68,7 +68,9 @@ def finest_regions(
     lengths = pc.binary_length(labels).to_numpy()
     codes = Codes(labels, parts) if lengths.min() < lengths.max() else None
     orders = [None if (order[1:] > order[:-1]).all() else order]
-    if not np.array_equal(order, by_code := codes.order if codes else np.arange(len(labels))):
+    by_code = codes.order if codes else np.arange(len(labels))
+    # Codes of one length nest only where a larger area's is filled up with zeros, as 13000 is.
+    if (codes or _ends_in_zeros(labels)) and not np.array_equal(order, by_code):
         orders.append(by_code)
     kinds = [*kinds, lengths] if codes else list(kinds)
     if re.fullmatch(r"[A-Z]\d+", labels[0].as_py()):  # As in the UK, where E12 starts a region and E06 a district.
@@ -81,6 +83,11 @@ def finest_regions(
             "does, as where old and new codes are both listed, so people would be counted twice. Keep one set."
         )
     return kept
+
+
+def _ends_in_zeros(ids: pa.Array) -> bool:
+    """Whether ids may end in 00 by design: more do than by chance, or they are too few to tell."""
+    return pc.ends_with(ids, "00").true_count > len(ids) / 70 or len(ids) < 10_000
 
 
 def check_largest(name: str, ids: pa.Array, counts: Floats, kept: Bools, *, incomplete: bool) -> None:
