@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from homophily.io.output import PathLike, atomic_file
+from homophily.io.staging import PathLike, atomic_file
 from homophily.report.folders.claim import claim_folder
 from homophily.report.folders.observed import PAGES as NETWORK_PAGES
 from homophily.report.folders.ownership import PAGE_WRITER

@@ -14,7 +14,8 @@ from hypothesis import strategies as st
 
 from homophily import InputError
 from homophily.cli.output import emit
-from homophily.io.output import atomic_file, csv_text, write_csv, write_files, write_table
+from homophily.io.output import csv_text, write_csv, write_table
+from homophily.io.staging import atomic_file, write_files
 from homophily.io.table import read_table
 
 LABELS = ["=1+1", "@x", "+a", "-1+1", "-1", "-0.5", 'a"b', "a,b", "a;b", "<script>", "$x_$", "NA", "01001", "# 1", "é"]

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from homophily.io.output import csv_text, write_files
+from homophily.io.output import csv_text
+from homophily.io.staging import write_files
 from homophily.report import sentences
 from homophily.report.caveats import estimates as inferred_limits
 from homophily.report.folders.record import read_record, recorded_files

@@ -53,7 +53,8 @@ def command(
           --degree 2=3,6=3 --seed 0 --out net
     """
     from homophily.cli.output import emit
-    from homophily.io.output import write_files, write_table
+    from homophily.io.output import write_table
+    from homophily.io.staging import write_files
 
     if compare and like is None:
         raise InputError("--compare sets a fitted model beside its network. Name that with --like.")

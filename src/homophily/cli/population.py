@@ -80,7 +80,8 @@ def _reconstruct(path: str, seed: int | None, *, with_usage: bool) -> dict[str, 
 def _write(results: dict[str, pd.DataFrame], out: Path, suffix: str) -> None:
     from functools import partial
 
-    from homophily.io.output import write_files, write_table
+    from homophily.io.output import write_table
+    from homophily.io.staging import write_files
 
     names = {name: name + (suffix if name in ("population", "users") else ".csv") for name in results}
     write_files(out, {names[name]: partial(write_table, frame) for name, frame in results.items()})

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from homophily.io.labels import spell
+from homophily.io.labels import matching, spell
 from homophily.io.layout import NUMBER
 from homophily.io.table import Table
 from homophily.support.arrays import Bools, Floats, Ints
@@ -31,7 +31,7 @@ def called(labels: pa.Array, pattern: str) -> Bools:
     """Which labels match a pattern, in lower case."""
     if pc.all(pc.ascii_is_decimal(labels)).as_py() is not False:
         return np.zeros(len(labels), dtype=bool)
-    return pc.match_substring_regex(pc.ascii_lower(labels), f"^(?:{pattern})$").to_numpy(zero_copy_only=False)
+    return matching(pc.ascii_lower(labels), f"^(?:{pattern})$")
 
 
 def called_total(labels: pa.Array, *, surely: bool = False) -> Bools:

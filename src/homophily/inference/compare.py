@@ -8,7 +8,7 @@ import pandas as pd
 
 from homophily.inference.analysis.comparison import Scores, error_of_sum, leave_one_out, stacking_weights
 from homophily.inference.fit import Fit, load
-from homophily.io.output import PathLike
+from homophily.io.staging import PathLike
 from homophily.support.arrays import Seed
 from homophily.support.errors import InputError
 from homophily.support.feedback import progress

@@ -21,7 +21,7 @@ from homophily.inference.model.parameters import CURVE
 from homophily.inference.space.observed import Observed
 from homophily.inference.space.opportunities import SHARP
 from homophily.inference.stack import Stack
-from homophily.io.output import PathLike
+from homophily.io.staging import PathLike
 from homophily.measures.core.counterfactuals import from_ends, people_shares
 from homophily.measures.core.resampling import TAILS
 from homophily.measures.core.sigma import Kind, Sigma

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from homophily.inference.fit import FIT_FILE, Fit
-from homophily.io.output import write_files
+from homophily.io.staging import write_files
 from homophily.measures.local_mixing import local_mixing
 from homophily.measures.local_segregation import local_segregation
 from homophily.measures.mixing import mixing

@@ -7,8 +7,9 @@ from itertools import takewhile
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from homophily.io.labels import flags
 from homophily.io.layout import column_key, distinct_names
-from homophily.io.sheet import Sheet, marks
+from homophily.io.sheet import Sheet
 from homophily.support.errors import InputError
 from homophily.support.feedback import note
 from homophily.support.wording import counted, listing
@@ -54,7 +55,7 @@ def _from_eurostat(sheet: Sheet, name: str) -> Sheet:
     key, *periods = sheet.cells.column_names
     dimensions = key.split("\\")[0].split(",")
     codes = pc.split_pattern(sheet.cells[key], ",")
-    if (wrong := marks(pc.not_equal(pc.list_value_length(codes), len(dimensions)))).any():
+    if (wrong := flags(pc.not_equal(pc.list_value_length(codes), len(dimensions)))).any():
         raise InputError(
             f"{name}, row {sheet.rows[int(wrong.argmax())]}: the first cell needs a code for each of "
             f"{listing(dimensions, 12)}, with commas between them."
@@ -90,7 +91,7 @@ def _without_prefixes(sheet: Sheet, name: str) -> Sheet:
     if column is None or not any(re.match(PREFIX, id.strip()) for id in sheet.cells[column][:2].to_pylist()):
         return sheet
     if column in sheet.descriptions:  # Exports that were joined repeat their second header.
-        sheet = sheet.keep(marks(pc.not_equal(sheet.cells[column], sheet.descriptions[column])))
+        sheet = sheet.keep(flags(pc.not_equal(sheet.cells[column], sheet.descriptions[column])))
     ids = pc.utf8_trim_whitespace(sheet.cells[column])
     prefixed = pc.match_substring_regex(ids, PREFIX)
     if pc.sum(prefixed).as_py() < len(ids) - 1:
@@ -98,7 +99,7 @@ def _without_prefixes(sheet: Sheet, name: str) -> Sheet:
     levels = pc.if_else(prefixed, pc.utf8_slice_codeunits(ids, 0, 3), None)
     tally = pc.value_counts(levels.drop_null()).to_pylist()
     usual = max(tally, key=lambda level: (level["counts"], level["values"]))["values"]
-    kept = marks(pc.equal(levels, usual).fill_null(True))
+    kept = flags(pc.equal(levels, usual).fill_null(True))
     if not kept.all():
         others = ids.filter(~kept).to_pylist()
         note(f"{name}: left out {counted(len(others), 'row')} of another geographic level ({listing(others)}).")

@@ -152,9 +152,10 @@ def _extra(package: str, extra: str, file: File) -> Any:
 def _parquet(file: File) -> pa.Table | pd.DataFrame:
     from pyarrow import parquet
 
-    stored = parquet.ParquetFile(pa.BufferReader(file.read()))
+    data = file.read()
+    stored = parquet.ParquetFile(pa.BufferReader(data))
     if b"geo" in (stored.schema_arrow.metadata or {}) and find_spec("geopandas"):
-        return import_module("geopandas").read_parquet(io.BytesIO(file.read()))
+        return import_module("geopandas").read_parquet(io.BytesIO(data))
     cells = stored.read()
     index = [name for name in (cells.schema.pandas_metadata or {}).get("index_columns", []) if isinstance(name, str)]
     return cells.select([n for n in dict.fromkeys([*index, *cells.column_names]) if not n.startswith("__index_level_")])

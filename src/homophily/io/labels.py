@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from homophily.support.arrays import Ints, Labels
+from homophily.support.arrays import Bools, Ints, Labels
 from homophily.support.codes import rank_codes
 
 FORMULA = r"'*\s*[=@+-]."
@@ -197,3 +197,13 @@ def folded(text: pa.Array) -> pa.Array:
 
 def _keeps_order(column: pd.Series) -> bool:
     return bool(column.dtype.ordered) if isinstance(column.dtype, pd.CategoricalDtype) else column.dtype.kind in "iuf"
+
+
+def flags(mask: pa.Array | pa.ChunkedArray) -> Bools:
+    """An Arrow mask as a NumPy one."""
+    return np.array(mask.to_numpy(zero_copy_only=False), dtype=bool)
+
+
+def matching(text: pa.Array, pattern: str) -> Bools:
+    """Which texts hold a match of a regular expression."""
+    return flags(pc.match_substring_regex(text, pattern))

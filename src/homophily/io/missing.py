@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from homophily.io.labels import as_text, spell, tidy
+from homophily.io.labels import as_text, flags, matching, spell, tidy
 from homophily.support.arrays import Bools
 from homophily.support.errors import InputError
 
@@ -47,32 +47,34 @@ def is_missing(labels: pa.Array, missing: Missing = None, *, ids: bool = False, 
     """
     listed = missing_marks(missing)
     own = pa.array([] if ids else [mark.lower() for mark in listed or ()], pa.string())
-    found = _flags(pc.is_in(pc.utf8_lower(labels), own)) if len(own) else np.zeros(len(labels), dtype=bool)
+    found = flags(pc.is_in(pc.utf8_lower(labels), own)) if len(own) else np.zeros(len(labels), dtype=bool)
     if pc.all(pc.or_(pc.ascii_is_decimal(labels), pc.greater(pc.binary_length(labels), 10))).as_py() is not False:
         return found
-    marked = _matching(labels, f"{MARK.pattern}|{_SURVEY_CODE}|")
+    marked = _spelled_as(labels, f"{MARK.pattern}|{_SURVEY_CODE}|")
     if not marked.any():
         return found
     others = labels.filter(~(marked | found))
-    numeric = len(others) > 0 and _matching(others, _NUMBER).all()
+    numeric = len(others) > 0 and _spelled_as(others, _NUMBER).all()
     if numeric or not ids:
         signs = "+" in others.to_pylist()[:2]
-        found |= _matching(labels, f"{_NO_LABEL}|") & ~(_matching(labels, "-") & signs)
-    if (na := _matching(labels, "NA")).any() and (
+        found |= _spelled_as(labels, f"{_NO_LABEL}|") & ~(_spelled_as(labels, "-") & signs)
+    if (na := _spelled_as(labels, "NA")).any() and (
         numeric or (listed is None and not (ids or typed or _are_codes(others)))
     ):
         found |= na
-    if listed is None and not ids and not _matching(others, "-[2-6]").any():  # Those show a scale that runs below 0.
-        found |= _matching(labels, _SURVEY_CODE) | (_matching(labels, "-[78]") & _matching(labels, "-9").any())
+    if listed is None and not ids and not _spelled_as(others, "-[2-6]").any():  # Those show a scale that runs below 0.
+        found |= _spelled_as(labels, _SURVEY_CODE) | (_spelled_as(labels, "-[78]") & _spelled_as(labels, "-9").any())
     return found
 
 
 def _are_codes(labels: pa.Array) -> bool:
     """Whether `NA` is one more of these labels, as Namibia is among countries and North America among continents."""
-    short = _matching(labels, r"\P{Ll}{1,5}") & ~_matching(labels, r"\p{Lu}{5}")
+    short = _spelled_as(labels, r"\P{Ll}{1,5}") & ~_spelled_as(labels, r"\p{Lu}{5}")
     if short.all():
-        return not len(labels) or bool(_matching(labels, r"\p{Lu}+").any() and not _matching(labels, r"\p{Lu}").all())
-    alike = _matching(labels, r"\p{Lu}{2}")
+        return not len(labels) or bool(
+            _spelled_as(labels, r"\p{Lu}+").any() and not _spelled_as(labels, r"\p{Lu}").all()
+        )
+    alike = _spelled_as(labels, r"\p{Lu}{2}")
     if alike.any() and alike.mean() <= 0.5:
         raise UnclearMark
     return bool(alike.any())
@@ -88,9 +90,5 @@ class UnclearMark(InputError):
         )
 
 
-def _flags(mask: pa.Array) -> Bools:
-    return np.array(mask.to_numpy(zero_copy_only=False), dtype=bool)
-
-
-def _matching(labels: pa.Array, pattern: str) -> Bools:
-    return _flags(pc.match_substring_regex(labels, f"^(?:{pattern})$"))
+def _spelled_as(labels: pa.Array, pattern: str) -> Bools:
+    return matching(labels, f"^(?:{pattern})$")

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from homophily.io.labels import spell
+from homophily.io.labels import matching, spell
 from homophily.io.missing import MARK
 from homophily.support.arrays import Bools, Floats
 
@@ -30,10 +30,6 @@ def as_cell(value: Any) -> str:
     return text + "0" if isinstance(value, float) and text[-4:-3] == "." and 1 < abs(value) < 1000 else text
 
 
-def _matching(text: pa.Array, pattern: str) -> Bools:
-    return pc.match_substring_regex(text, pattern).to_numpy(zero_copy_only=False)
-
-
 def _cast(text: pa.Array) -> Floats:
     return text.cast(pa.float64()).to_numpy(zero_copy_only=False)
 
@@ -41,7 +37,7 @@ def _cast(text: pa.Array) -> Floats:
 def _may_hide_thousands(text: pa.Array) -> bool:
     """Whether there are points, and the first of them all stand as in 1.234."""
     dotted = text.filter(pc.match_substring(text, "."))[:1000]
-    return bool(len(dotted)) and bool(_matching(dotted, _COMMA_DECIMALS).all())
+    return bool(len(dotted)) and bool(matching(dotted, _COMMA_DECIMALS).all())
 
 
 def parse_numbers(text: pa.Array, *, separator: str | None, strict: bool, missing: Collection[str] = ()) -> Floats:
@@ -64,8 +60,8 @@ def parse_numbers(text: pa.Array, *, separator: str | None, strict: bool, missin
     text = pc.replace_substring(pc.utf8_trim_whitespace(text), "\u2212", "-")
     text = pc.replace_substring_regex(text, r"""^(?:="(.*)"|'(.+))$""", r"\1\2")  # How spreadsheets mark text.
     text = pc.replace_substring_regex(text, r"[\p{Zs}'\x{2019}](\d{3})", r"\1")
-    as_point = _matching(text, f"{_PLAIN}|{_COMMA_THOUSANDS}")
-    as_comma = _matching(text, _COMMA_DECIMALS)
+    as_point = matching(text, f"{_PLAIN}|{_COMMA_THOUSANDS}")
+    as_comma = matching(text, _COMMA_DECIMALS)
     number = as_point | as_comma
     if strict and not number.all():
         marks = {"", "nan", "<na>", "#n/a", "#div/0!", *(mark.lower() for mark in missing)}
@@ -87,17 +83,17 @@ def _uses_decimal_comma(text: pa.Array, as_point: Bools, as_comma: Bools, separa
     if only_point.any() or only_comma.any():
         return bool(only_comma.any())
     # Every mark is now followed by exactly three digits, as in 1.234 or 1,234.
-    points, commas = _matching(text, r"\."), _matching(text, ",")
-    small = _matching(text, r"^[1-9]\d{0,2}$").any()
+    points, commas = matching(text, r"\."), matching(text, ",")
+    small = matching(text, r"^[1-9]\d{0,2}$").any()
     # Whatever writes 56 without decimals would write 1.230 as 1.23, so that mark sets thousands apart.
     # One or two cells such as 1.500 may have been typed by hand, though.
-    padded = small and _matching(text, r"[.,]\d\d0$").any() and (separator == ";" or not 0 < points.sum() < 3)
-    if padded and points.any() != commas.any() and not _matching(text, r"^\d{4}").any():
+    padded = small and matching(text, r"[.,]\d\d0$").any() and (separator == ";" or not 0 < points.sum() < 3)
+    if padded and points.any() != commas.any() and not matching(text, r"^\d{4}").any():
         return bool(points.any())
     if separator == ";":
         unclear = points | commas
     elif small and np.count_nonzero(points) > (separator in (",", None)):
-        unclear = points & ~_matching(text, r"^\d{4,}$").any()
+        unclear = points & ~matching(text, r"^\d{4,}$").any()
     else:
         unclear = points & commas.any()
     if unclear.any():

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from homophily.io.labels import flags
 from homophily.io.layout import FOOTNOTE
 from homophily.support.arrays import Bools, Ints
 from homophily.support.feedback import note
@@ -42,11 +43,6 @@ def is_empty(column: pa.ChunkedArray) -> bool:
     return not pc.max(pc.binary_length(column)).as_py()
 
 
-def marks(mask: pa.ChunkedArray) -> Bools:
-    """An Arrow mask as a NumPy one."""
-    return np.array(mask.to_numpy(), dtype=bool)
-
-
 def without_filler(sheet: Sheet, name: str) -> Sheet:
     """Drop blank rows, comments, rules, repeats of the header, notes under the table and empty unnamed columns."""
     cells = sheet.cells
@@ -64,11 +60,11 @@ def without_filler(sheet: Sheet, name: str) -> Sheet:
     at = pc.indices_nonzero(suspect).to_numpy().astype(np.intp)
     if len(at):
         texts = [pc.utf8_trim_whitespace(column) for column in cells.filter(suspect).columns]
-        lone = np.all([np.ones(len(at), bool), *(marks(pc.equal(text, "")) for text in texts[1:])], axis=0)
-        blank = lone & marks(pc.equal(texts[0], ""))
-        comment = lone & marks(pc.match_substring_regex(texts[0], r"^(#( |$)|```|\x1a$)"))
-        comment |= marks(pc.equal(texts[0], "#")) & (sheet.separator == " ")
-        repeat = np.all([marks(pc.equal(text, n)) for text, n in zip(texts, names, strict=True)], axis=0)
+        lone = np.all([np.ones(len(at), bool), *(flags(pc.equal(text, "")) for text in texts[1:])], axis=0)
+        blank = lone & flags(pc.equal(texts[0], ""))
+        comment = lone & flags(pc.match_substring_regex(texts[0], r"^(#( |$)|```|\x1a$)"))
+        comment |= flags(pc.equal(texts[0], "#")) & (sheet.separator == " ")
+        repeat = np.all([flags(pc.equal(text, n)) for text, n in zip(texts, names, strict=True)], axis=0)
         kept[at[blank | comment | (repeat & (len(names) > 1))]] = False
         alone = set(at[lone][-_NOTE_ROWS:].tolist() if len(names) > 1 else ())
     ruled = not any(column[0].as_py().strip(" -=") for column in cells.itercolumns())

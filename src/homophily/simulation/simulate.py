@@ -10,7 +10,8 @@ import pandas as pd
 
 from homophily.data.geodesy import cartesian_km, disc_radii
 from homophily.data.regions import read_regions
-from homophily.io.output import PathLike, write_files, write_table
+from homophily.io.output import write_table
+from homophily.io.staging import PathLike, write_files
 from homophily.io.table import TableInput
 from homophily.measures.core.counterfactuals import from_ends, residential
 from homophily.measures.core.divergence import index

@@ -24,7 +24,7 @@ from homophily.inference.model.factorisation import models_for
 from homophily.inference.model.options import ModelOptions
 from homophily.io.description import Description, Location, Texts, check_keys, describe
 from homophily.io.files import is_path
-from homophily.io.output import PathLike
+from homophily.io.staging import PathLike
 from homophily.population.description import PopulationDescription, RegionsDescription
 from homophily.support.arrays import Labels
 from homophily.support.errors import InputError

@@ -12,7 +12,7 @@ import numpy as np
 
 from homophily import __version__
 from homophily.io.checksums import seal, seal_holds
-from homophily.io.output import atomic_file
+from homophily.io.staging import atomic_file
 from homophily.study.executors import Submit
 from homophily.support.feedback import progress
 

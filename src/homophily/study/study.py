@@ -11,7 +11,7 @@ import pandas as pd
 
 from homophily.inference.analysis.tie_ends import INFERRED
 from homophily.inference.model.options import ModelOptions
-from homophily.io.output import PathLike
+from homophily.io.staging import PathLike
 from homophily.measures.core.pooling import sum_out
 from homophily.measures.core.sigma import Kind, Sigma
 from homophily.measures.sources.estimate import Estimate

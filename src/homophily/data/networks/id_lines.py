@@ -14,6 +14,7 @@ from homophily.io.files import File, find_files, source_name
 from homophily.io.formats import is_delimited, read_rows
 from homophily.io.graph_files import first_bytes
 from homophily.io.graphs.graph import Graph
+from homophily.io.labels import matching
 from homophily.io.layout import FOOTNOTE
 from homophily.io.missing import MARK
 from homophily.io.table import Table
@@ -60,10 +61,10 @@ def _lines_of_text(cells: pa.Array, lines: np.ndarray, is_number: np.ndarray, na
     """Comments, lines that start like `Source:` and, among ids that are numbers, lines that start with a word."""
     starts = np.flatnonzero(np.diff(lines, prepend=-1))
     wordy = starts[~is_number[starts]]
-    wordy = wordy[~pc.match_substring_regex(cells.take(wordy), _NUMBER).to_numpy(zero_copy_only=False)]
+    wordy = wordy[~matching(cells.take(wordy), _NUMBER)]
     among_numbers = 2 * len(wordy) < len(starts)
     if not among_numbers:
-        wordy = wordy[pc.match_substring_regex(cells.take(wordy), r"^[^\pL\d]|:").to_numpy(zero_copy_only=False)]
+        wordy = wordy[matching(cells.take(wordy), r"^[^\pL\d]|:")]
     first = dict(zip(lines[wordy].tolist(), cells.take(wordy).to_pylist(), strict=True))
     comments = [
         line for line, cell in first.items() if re.match(r"#( |$)|%|```" + "|#(?![A-Z/0]+[!?]?$)" * among_numbers, cell)

@@ -22,7 +22,7 @@ from homophily.data.networks.mentions import (
 )
 from homophily.data.networks.nodes import find_people
 from homophily.io.graphs.graph import Graph
-from homophily.io.labels import as_text
+from homophily.io.labels import as_text, matching
 from homophily.io.missing import MARK, is_missing
 from homophily.io.table import Table
 from homophily.support.arrays import Bools
@@ -131,7 +131,7 @@ def read_nominations(table: Table, columns: list[str], nodes: Table | None) -> G
 
 def _stands_for_no_one(table: Table, text: pa.Array, people: pa.Array) -> Bools:
     """Which values are fillers such as 0 or 99999, or the user's marks. Someone's id never is."""
-    filler = pc.match_substring_regex(text, _NO_ONE).to_numpy(zero_copy_only=False)
+    filler = matching(text, _NO_ONE)
     numbers = pd.to_numeric(people.to_pandas(), errors="coerce")
     # Among the ids 1 to 120, an absent 99 is a person who did not take part.
     in_range = pd.to_numeric(text.to_pandas(), errors="coerce").between(max(numbers.min(), 1), numbers.max())

@@ -17,7 +17,7 @@ from homophily.io.labels import as_labels, folded, spell
 from homophily.io.missing import beside_numbers
 from homophily.io.table import Table
 from homophily.support.arrays import Bools, Floats, Ints
-from homophily.support.codes import rank_codes
+from homophily.support.combinations import combined, crossed_labels
 from homophily.support.errors import InputError
 from homophily.support.feedback import note
 from homophily.support.limits import MOST_COUNT
@@ -36,21 +36,12 @@ def with_crossed(table: Table, names: Sequence[str]) -> tuple[Table, str]:
         return table, columns[0]
     coded = [table.codes(column, allow_missing=True) for column in columns]
     known = np.all([codes >= 0 for codes, _ in coded], axis=0)
-    places: Ints = np.zeros(len(table), dtype=np.intp)
-    rows = np.flatnonzero(known)
-    for codes, labels in coded:
-        places = rank_codes(places * len(labels) + np.maximum(codes, 0))[0]
-    firsts = rows[~pd.Index(places[rows]).duplicated()]
-    joined = np.full(places.max() + 1, None, dtype=object)
-    joined[places[firsts]] = [
-        " x ".join(row) for row in zip(*(labels[codes[firsts]] for codes, labels in coded), strict=True)
-    ]
-    if len(set(joined[places[firsts]])) < len(firsts):
+    places, joined = crossed_labels([(codes[known], labels) for codes, labels in coded])
+    if len(set(joined)) < len(joined):
         raise InputError(f"{table.name}: different values of {listing(columns)} read alike when joined by ' x '.")
-    name = " x ".join(columns)
-    return replace(
-        table, frame=table.frame.assign(**{name: np.append(joined, np.array([None]))[np.where(known, places, -1)]})
-    ), name
+    name, cells = " x ".join(columns), np.full(len(table), None, dtype=object)
+    cells[known] = joined[places]
+    return replace(table, frame=table.frame.assign(**{name: cells})), name
 
 
 @dataclass(frozen=True)
@@ -201,9 +192,7 @@ def _marking_withheld(rows: CountedRows, roles: Roles) -> CountedRows:
     table, withheld = rows.table, np.isnan(rows.values)
     if not withheld.any():
         return rows
-    places = rows.regions
-    for codes, labels in map(table.encoded, roles.by):
-        places = rank_codes(places * len(labels) + codes)[0]
+    places = combined([rows.regions, *(table.encoded(column)[0] for column in roles.by)], len(table))[0]
     affected, known = (np.bincount(places, cells.any(axis=1))[places] > 0 for cells in (withheld, ~withheld))
     if table.missing is None and (partly := withheld & known[:, None]).any():
         row, column = np.argwhere(partly)[0]

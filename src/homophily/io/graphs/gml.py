@@ -15,6 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from homophily.io.graphs.graph import Graph, reading_as, typed, with_ids
+from homophily.io.labels import matching
 from homophily.support.arrays import Ints
 
 _ENTITY = re.compile(r"&#?\w+;")
@@ -97,7 +98,7 @@ def _pairs(data: bytes) -> _Pairs:
         raise ValueError("its brackets do not match")
     at = np.flatnonzero(~closes)
     keys, values = at[::2], at[1::2]
-    is_key = pc.match_substring_regex(words, r"^[\pL_]").to_numpy(zero_copy_only=False)
+    is_key = matching(words, r"^[\pL_]")
     if len(at) % 2 or (values - keys != 1).any() or not is_key[tokens[keys]].all():
         raise ValueError("it is not made of pairs of a key and a value")
     codes = tokens[values].astype(np.int64)

@@ -7,32 +7,18 @@ block, people of one region and the same numbers form a unit, and only units are
 the work grows with the cells, and not with their square.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from homophily.support.arrays import Floats, Ints
+from homophily.support.combinations import combined
 from homophily.support.errors import InputError
 from homophily.support.limits import MOST_PREFERENCE_TERMS
 
 _MOST_LOOKUPS = 20 * MOST_PREFERENCE_TERMS
 _LOOKUPS_AT_ONCE = 2**21
-
-
-def combined(columns: Sequence[Ints], size: int) -> tuple[Ints, Ints]:
-    """The rank of each of `size` rows among the distinct rows of some columns of codes, and one row for each rank."""
-    codes: Ints = np.zeros(size, dtype=np.intp)
-    count = 1
-    for column in columns:
-        levels = int(column.max(initial=0)) + 1
-        codes, count = codes * levels + column, count * levels
-        if count > 4 * size + 1000:
-            distinct, codes = np.unique(codes, return_inverse=True)
-            count = len(distinct)
-    row = np.full(count, -1)
-    row[codes] = np.arange(size)
-    return (np.cumsum(row >= 0) - 1).take(codes), row[row >= 0]
 
 
 @dataclass(frozen=True)

@@ -13,12 +13,13 @@ from typing import Any
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from homophily.measures.core.cell_pairs import PeopleCells, combined
+from homophily.measures.core.cell_pairs import PeopleCells
 from homophily.measures.core.network_bootstrap import WeightedTies, repeated_pairs
 from homophily.measures.core.resampling import TAILS
 from homophily.measures.core.tie_fit import Status, TieFit
 from homophily.measures.core.tie_model import TieModel
 from homophily.support.arrays import Floats, Ints
+from homophily.support.combinations import combined
 from homophily.support.threads import in_threads
 
 _CHUNK = 2**15

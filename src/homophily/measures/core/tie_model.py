@@ -14,8 +14,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from homophily.measures.core.cell_pairs import CellPairs, PeopleCells, combined
+from homophily.measures.core.cell_pairs import CellPairs, PeopleCells
 from homophily.support.arrays import Floats, Ints
+from homophily.support.combinations import combined
 
 
 def add_up(codes: Ints, values: Floats, size: int) -> Floats:

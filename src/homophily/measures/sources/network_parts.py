@@ -8,10 +8,10 @@ import pandas as pd
 
 from homophily.data.networks.network import Network
 from homophily.io.table import Table
-from homophily.measures.core.cell_pairs import combined
 from homophily.measures.sources.selection import Selection
 from homophily.measures.sources.table_subjects import key_maker
 from homophily.support.arrays import Bools, Floats, Ints, Labels
+from homophily.support.combinations import combined, crossed_labels
 from homophily.support.errors import InputError
 from homophily.support.feedback import note
 from homophily.support.options import as_names
@@ -119,9 +119,7 @@ def labels_of(network: Network, column: str) -> tuple[Ints, Labels]:
 def crossed(network: Network, columns: Sequence[str], kept: Bools) -> tuple[Ints, Labels]:
     """The codes of the people who are `kept`, and the combinations of labels that they have in some columns."""
     coded = [(codes[kept], labels) for codes, labels in (labels_of(network, name) for name in columns)]
-    codes, one = combined([codes for codes, _ in coded], int(kept.sum()))
-    names = [labels[own[one]] for own, labels in coded] or [np.array(["all"], dtype=object)]
-    return codes, sum((" x " + more for more in names[1:]), start=names[0])
+    return crossed_labels(coded or [(np.zeros(kept.sum(), dtype=np.intp), np.array(["all"], dtype=object))])
 
 
 def ties_among(network: Network, kept: Bools) -> tuple[Ints, Floats | None]:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from homophily.data.networks.network import Network
 from homophily.io.files import source_name
-from homophily.io.output import write_files
+from homophily.io.staging import write_files
 from homophily.io.table import Table
 from homophily.report.figures.mixing import MOST_NAMED
 from homophily.report.folders.claim import claim_folder

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from homophily.io.output import write_files
+from homophily.io.staging import write_files
 from homophily.report.folders.claim import claim_folder
 from homophily.report.folders.record import file_name, recorded_files
 from homophily.report.pages.page import Picture, render
